@@ -1,0 +1,1 @@
+"""From events to gestures: surface, stages, trigger, and the recognizer that joins them."""

@@ -1,0 +1,131 @@
+"""A model bundle: a folder with two int8 graphs, the float layers and a manifest."""
+
+import hashlib
+import io
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from gestured.errors import ModelError
+from gestured.recognition.surface import SurfaceSpec
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+LOCATOR_GRAPH = "locator.onnx"
+FEATURE_GRAPH = "features.onnx"
+FLOAT_LAYERS = "layers.npz"
+MAX_FILE_BYTES = 64 << 20
+
+Floats = NDArray[np.float32]
+
+
+class Manifest(BaseModel):
+    """What the runtime must know of a model, and where the model came from."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    format_version: int = FORMAT_VERSION
+    name: str
+    window_us: int = Field(ge=1000, le=2_000_000)
+    step_us: int = Field(ge=1000)
+    decay: float = Field(ge=0)
+    channels: int = Field(ge=2, le=16, multiple_of=2)
+    crop_size: int = Field(ge=8, le=320)
+    history: int = Field(ge=1, le=64, description="Steps of features that stage 5 reads")
+    classes: tuple[str, ...]
+    published: tuple[str, ...] = Field(min_length=1)
+    threshold: float = Field(gt=0, lt=1)
+    mount: dict[str, float]
+    recipe: dict[str, Any]
+    seed: int
+    sha256: dict[str, str]
+
+    @property
+    def surface(self) -> SurfaceSpec:
+        return SurfaceSpec(self.window_us, self.step_us, self.decay, self.channels // 2)
+
+    @model_validator(mode="after")
+    def _check_consistent(self) -> Self:
+        if strangers := set(self.published) - set(self.classes):
+            raise ValueError(f"published gestures {sorted(strangers)} are not among the classes")
+        tick_us = self.surface.tick_us
+        if self.step_us > self.window_us or self.step_us % tick_us or self.window_us % tick_us:
+            raise ValueError(f"step and window must be multiples of {tick_us} us, and the step no longer")
+        return self
+
+
+@dataclass(frozen=True)
+class Bundle:
+    manifest: Manifest
+    locator_graph: bytes
+    feature_graph: bytes
+    layers: dict[str, Floats]
+
+
+def read_bundle(folder: Path) -> Bundle:
+    """Read a bundle, and refuse one that is incomplete, altered or of a newer format."""
+    manifest = _read_manifest(folder)
+    files = {name: _read(folder, name) for name in (LOCATOR_GRAPH, FEATURE_GRAPH, FLOAT_LAYERS)}
+    for name, content in files.items():
+        if hashlib.sha256(content).hexdigest() != manifest.sha256.get(name):
+            raise ModelError(
+                f"{folder / name} does not match its hash in {MANIFEST}: it is damaged or was altered. "
+                "Copy or export the bundle again"
+            )
+    try:
+        with np.load(io.BytesIO(files[FLOAT_LAYERS]), allow_pickle=False) as archive:
+            layers = {name: archive[name].astype(np.float32) for name in archive.files}
+    except Exception as error:
+        raise ModelError(f"{folder / FLOAT_LAYERS} is unreadable ({error}). Export it again") from error
+    return Bundle(manifest, files[LOCATOR_GRAPH], files[FEATURE_GRAPH], layers)
+
+
+def write_bundle(folder: Path, bundle: Bundle) -> None:
+    """Write a bundle, with the hashes of its files in its manifest."""
+    layers = io.BytesIO()
+    np.savez(layers, allow_pickle=False, **bundle.layers)
+    files = {
+        LOCATOR_GRAPH: bundle.locator_graph,
+        FEATURE_GRAPH: bundle.feature_graph,
+        FLOAT_LAYERS: layers.getvalue(),
+    }
+    hashes = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+    files[MANIFEST] = (
+        bundle.manifest.model_copy(update={"sha256": hashes}).model_dump_json(indent=2).encode() + b"\n"
+    )
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
+
+
+def _read(folder: Path, name: str) -> bytes:
+    path = folder / name
+    if not path.is_file():
+        raise ModelError(f"{folder} is not a model bundle: it has no {name}. Give a bundle's folder")
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise ModelError(f"{path} is over the limit of {MAX_FILE_BYTES >> 20} MiB for a bundle's file")
+    return path.read_bytes()
+
+
+def _read_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST
+    try:
+        fields = json.loads(_read(folder, MANIFEST))
+    except (ValueError, RecursionError) as error:
+        raise ModelError(f"{path} is not valid JSON ({error}). Copy or export the bundle again") from error
+    version = fields.get("format_version") if isinstance(fields, dict) else None
+    if version != FORMAT_VERSION:
+        raise ModelError(
+            f"{path} has format version {version}, and this release reads version {FORMAT_VERSION}. "
+            "Upgrade gestured, or export the bundle with this release"
+        )
+    try:
+        return Manifest.model_validate(fields)
+    except ValidationError as error:
+        faults = "; ".join(" ".join([*map(str, fault["loc"]), fault["msg"]]) for fault in error.errors())
+        raise ModelError(f"{path} is not a valid manifest: {faults}") from error
