@@ -1,0 +1,1 @@
+"""The daemon. Importing this package loads no web framework."""

@@ -1,0 +1,61 @@
+"""The messages of the WebSocket protocol, one JSON object each."""
+
+from enum import IntEnum
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+
+SourceState = Literal["waiting", "streaming", "standby", "ended"]
+
+
+class CloseCode(IntEnum):
+    ENDED = 1000
+    STOPPING = 1001
+    BAD_SUBSCRIPTION = 1008
+    FAILED = 1011
+    TRY_LATER = 1013
+
+
+class BaseMessage(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    def to_json(self) -> str:
+        return self.model_dump_json(exclude_none=True)
+
+
+class HelloMessage(BaseMessage):
+    """The first message of a connection. `gestures` are those that it will receive."""
+
+    type: Literal["hello"] = "hello"
+    protocol: int = 1
+    version: str
+    model: str
+    gestures: tuple[str, ...]
+    source: SourceState
+
+
+class GestureMessage(BaseMessage):
+    """One physical gesture. The daemon sets `unix_ms`, and `gestured replay` sets `file`."""
+
+    type: Literal["gesture"] = "gesture"
+    seq: int
+    gesture: str
+    confidence: float
+    hand: str
+    t_us: int
+    unix_ms: int | None = None
+    file: str | None = None
+
+
+class StatusMessage(BaseMessage):
+    """The source of events changed state."""
+
+    type: Literal["status"] = "status"
+    source: SourceState
+    detail: str
+
+
+Message = Annotated[HelloMessage | GestureMessage | StatusMessage, Field(discriminator="type")]
+
+MESSAGE: TypeAdapter[Message] = TypeAdapter(Message)
+"""Parses any message (`validate_json`) and describes them all (`json_schema`)."""
