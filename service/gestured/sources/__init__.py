@@ -1,0 +1,1 @@
+"""Where events come from: `.raw` recordings, read and written."""

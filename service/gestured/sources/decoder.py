@@ -1,0 +1,68 @@
+"""What the decoders of all formats share: the clock, bit masks, and the final event array."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gestured.events import EVENT_DTYPE, Events
+from gestured.sources.clock import Clock
+from gestured.sources.damage import Damage
+
+Integers = NDArray[Any]
+
+ADDRESS_MASK = 0x7FF
+TIME_HIGH = 8
+
+
+class Decoder(ABC):
+    """Turns a stream's words into events, however the stream is cut between words."""
+
+    word_bytes: int
+    counter_bits: int
+    tick_bits: int
+
+    def __init__(self, width: int, height: int) -> None:
+        self.damage = Damage()
+        self._width = width
+        self._height = height
+        self._clock = Clock(self.counter_bits, self.tick_bits, self.damage)
+
+    @property
+    def now_us(self) -> int:
+        """The time of the last time word."""
+        return self._clock.now_us
+
+    @abstractmethod
+    def decode(self, data: bytes) -> Events:
+        """The events in the stream's next whole words."""
+
+    def _events(self, x: Integers, y: Integers, p: Integers, t: Integers) -> Events:
+        if len(x) and (x.max() >= self._width or y.max() >= self._height):
+            inside = np.flatnonzero((x < self._width) & (y < self._height))
+            self.damage.outside_events += len(x) - len(inside)
+            x, y, p, t = x[inside], y[inside], p[inside], t[inside]
+        events = np.empty(len(x), EVENT_DTYPE)
+        events["x"], events["y"], events["t"] = x, y, t
+        events.view("<u4")[1::4] = p  # clears the padding after `p` too, so equal events have equal bytes
+        return events
+
+
+def expand_masks(masks: Integers) -> tuple[Integers | slice, Integers]:
+    """For every set bit, in order: which mask holds it (as an index), and its position there."""
+    counts = np.bitwise_count(masks)
+    if (counts == 1).all():
+        return slice(None), np.bitwise_count(masks - 1)
+    repeats = counts.astype(np.intp)
+    owners = np.arange(len(masks)).repeat(repeats)
+    positions = np.empty(len(owners), np.uint8)
+    slots = repeats.cumsum() - repeats
+    # Each round takes the lowest bit of every mask that has one left.
+    while len(left := np.flatnonzero(masks != 0)):
+        masks, slots = masks.take(left), slots.take(left)
+        below = masks - 1
+        positions[slots] = np.bitwise_count(below & ~masks)
+        masks &= below
+        slots += 1
+    return owners, positions

@@ -1,0 +1,9 @@
+"""The names of the event formats. The command line imports this, so it stays free of numpy."""
+
+from enum import StrEnum
+
+
+class Format(StrEnum):
+    EVT2 = "evt2"
+    EVT21 = "evt21"
+    EVT3 = "evt3"
