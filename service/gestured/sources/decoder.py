@@ -53,16 +53,18 @@ def expand_masks(masks: Integers) -> tuple[Integers | slice, Integers]:
     """For every set bit, in order: which mask holds it (as an index), and its position there."""
     counts = np.bitwise_count(masks)
     if (counts == 1).all():
-        return slice(None), np.bitwise_count(masks - 1)
+        return slice(None), _lowest_bit(masks)
     repeats = counts.astype(np.intp)
     owners = np.arange(len(masks)).repeat(repeats)
-    positions = np.empty(len(owners), np.uint8)
+    positions = _lowest_bit(masks).take(owners)
     slots = repeats.cumsum() - repeats
-    # Each round takes the lowest bit of every mask that has one left.
-    while len(left := np.flatnonzero(masks != 0)):
-        masks, slots = masks.take(left), slots.take(left)
-        below = masks - 1
-        positions[slots] = np.bitwise_count(below & ~masks)
-        masks &= below
-        slots += 1
+    # Each round clears the lowest bit of every mask, and places the next of those that have one.
+    while len(left := np.flatnonzero((masks := masks & (masks - 1)) != 0)):
+        masks, slots = masks.take(left), slots.take(left) + 1
+        positions[slots] = _lowest_bit(masks)
     return owners, positions
+
+
+def _lowest_bit(masks: Integers) -> Integers:
+    positions: Integers = np.bitwise_count((masks - 1) & ~masks)
+    return positions

@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+from gestured.events import EVENT_DTYPE
+from gestured.sources.damage import RecordingError
+from gestured.sources.raw import RawRecording
+from gestured.sources.raw_writer import RawWriter
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+HOUR_US = 3_600_000_000
+GAPS_US = st.sampled_from([0, 0, 0, 1, 64, -62, 300_000, 2**32, 2**34, 3 * HOUR_US, 24 * HOUR_US])
+ROWS = st.tuples(st.integers(0, 319), st.sampled_from([0, 319]), st.integers(0, 1), GAPS_US)
+
+
+@pytest.mark.parametrize("format", ["evt2", "evt21"])
+@settings(derandomize=True, deadline=None, max_examples=80)
+@given(rows=st.lists(ROWS, min_size=1, max_size=40), pieces=st.integers(1, 5))
+def test_events_read_back_unchanged(tmp_path_factory, format, rows, pieces):
+    events = np.array(rows, EVENT_DTYPE)
+    events["t"] = events["t"].cumsum().clip(0)
+    path = tmp_path_factory.getbasetemp() / "round_trip.raw"
+    with RawWriter(path, format) as writer:
+        for piece in np.array_split(events, pieces):
+            writer.write(piece)
+    recording = RawRecording(path)
+    assert np.concatenate(list(recording)).tolist() == events.tolist()
+    assert (recording.format, recording.width, recording.height) == (format, 320, 320)
+    assert not recording.damage
+
+
+def test_neighbours_share_an_evt21_word_as_on_the_sensor(tmp_path):
+    with RawWriter(tmp_path / "a.raw", comments={"origin": "simulated"}) as writer:
+        writer.write(np.array([(x, 7, 1, 133) for x in (33, 35, 63, 64)], EVENT_DTYPE))
+    header, words = (tmp_path / "a.raw").read_bytes().split(b"% end\n")
+    assert b"% format EVT21;endianness=little;height=320;width=320\n" in header
+    assert b"% origin simulated\n" in header
+    expected = [0x8000_0000_0000_0000, 0x8000_0002_0000_0000, 0x1141_0007_8000_000A, 0x1142_0007_0000_0001]
+    assert np.frombuffer(words, "<u8").tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ((320, 0, 0, 0), "x = 320"),
+        ((0, 400, 0, 0), "y = 400"),
+        ((0, 0, -1, 0), "p = -1"),
+        ((0, 0, 0, -5), "t = -5"),
+    ],
+)
+def test_an_event_that_does_not_fit_is_refused(tmp_path, row, message):
+    with RawWriter(tmp_path / "a.raw") as writer, pytest.raises(RecordingError, match=message):
+        writer.write(np.array([row], EVENT_DTYPE))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"format": "evt3"}, "evt2, evt21"),
+        ({"comments": {"geometry": "1x1"}}, "'geometry'"),
+        ({"comments": {"note": "two\nlines"}}, "one line"),
+        ({"comments": {"note": "n" * 70_000}}, "64 KiB"),
+    ],
+)
+def test_bad_arguments_leave_no_file(tmp_path, arguments, message):
+    with pytest.raises(RecordingError, match=message):
+        RawWriter(tmp_path / "a.raw", **arguments)
+    assert not list(tmp_path.iterdir())
