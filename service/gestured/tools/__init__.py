@@ -1,0 +1,1 @@
+"""Tools for testing a model on recordings: labels, replay and scoring."""
