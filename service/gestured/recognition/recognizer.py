@@ -36,6 +36,9 @@ class Recognizer:
     window joins the current step; one later than that restarts the stream from its time.
     """
 
+    _end_us: int | None
+    _quiet_steps: int
+
     def __init__(
         self,
         model: Model | str | Path | None = None,
@@ -48,6 +51,8 @@ class Recognizer:
         self.threshold = manifest.threshold if threshold is None else threshold
         if not 0 < self.threshold <= 1:
             raise GesturedError(f"the threshold must be above 0 and at most 1, not {threshold}")
+        if pairing_ms < 0:
+            raise GesturedError(f"the pairing time must be 0 ms or more, not {pairing_ms}")
         self._pairing_us = pairing_ms * 1000
         self._spec = self.model.spec
         self.surface = Surface(self._spec)
@@ -97,7 +102,7 @@ class Recognizer:
         self.surface.clear()
         self.stages = Stages(self.model)
         self._trigger = Trigger(manifest.classes, manifest.published, self.threshold, self._pairing_us)
-        self._end_us: int | None = None
+        self._end_us = None
         self._counts = [0] * self._spec.span_steps
         self._quiet_steps = 0
 

@@ -38,12 +38,13 @@ class Trigger:
             self._columns[PINCH] += self._columns.pop(DOUBLE_PINCH)
         self._high: set[str] = set()
         self._pending: Gesture | None = None
+        self._pending_is_first = False
         self._closed_us: int | None = None
 
     @property
     def due_us(self) -> int | None:
         """When the pinch that waits for a second one stops waiting."""
-        return self._pending and self._pending.t_us + self._pairing_us
+        return self._pending.t_us + self._pairing_us if self._pending else None
 
     def update(self, t_us: int, reading: Reading) -> tuple[list[Gesture], list[Gesture]]:
         """This step's gestures twice over: with pinches paired, and with each pinch at once."""
@@ -56,7 +57,7 @@ class Trigger:
             score = sum(scores[column] for column in columns)
             if score < REARM_SHARE * self._threshold:
                 self._high.discard(name)
-            elif score >= self._threshold and name not in self._high:
+            elif score >= self._threshold and (name not in self._high or self._closed_again(name, scores)):
                 self._high.add(name)
                 stroke = Gesture(name, round(min(score, 1.0), 3), reading.hand, t_us)
                 immediate.append(stroke)
@@ -70,7 +71,7 @@ class Trigger:
                     paired.append(replace(stroke, gesture=DOUBLE_PINCH))
                     immediate.append(stroke)
                 else:
-                    self._pending = stroke
+                    self._pending, self._pending_is_first = stroke, not self._closed_lately(t_us)
                 if name == PINCH:
                     self._closed_us = t_us
         if (due_us := self.due_us) is not None and t_us >= due_us:
@@ -81,6 +82,11 @@ class Trigger:
         """Decide at `t_us` that a waiting pinch is a single one."""
         pending, self._pending = self._pending, None
         return [replace(pending, t_us=t_us)] if pending else []
+
+    def _closed_again(self, name: str, scores: list[float]) -> bool:
+        """Whether the network sees a second closure that came too soon for the score to fall."""
+        waits = name == PINCH and self._pending is not None and self._pending_is_first
+        return waits and scores[self._columns[PINCH][1]] >= self._threshold
 
     def _closed_lately(self, t_us: int) -> bool:
         return self._closed_us is not None and 0 <= t_us - self._closed_us <= 1_000_000

@@ -1,0 +1,51 @@
+import json
+
+import numpy as np
+import pytest
+from gestured.errors import ModelError
+from gestured.recognition.bundle import Bundle, read_bundle, write_bundle
+from gestured.recognition.stages import Model
+
+
+@pytest.fixture
+def folder(tmp_path, manifest):
+    write_bundle(tmp_path, Bundle(manifest, b"locator", b"features", {"box.bias": np.ones(4, np.float32)}))
+    return tmp_path
+
+
+def test_a_bundle_reads_back(folder, manifest):
+    bundle = read_bundle(folder)
+    assert (bundle.locator_graph, bundle.feature_graph) == (b"locator", b"features")
+    assert bundle.layers["box.bias"].tolist() == [1, 1, 1, 1]
+    assert bundle.manifest.model_copy(update={"sha256": {}}) == manifest
+
+
+@pytest.mark.parametrize("name", ["manifest.json", "locator.onnx", "features.onnx", "layers.npz"])
+def test_an_altered_or_missing_file_is_named(folder, name):
+    (folder / name).write_bytes(b"altered")
+    with pytest.raises(ModelError, match=name):
+        read_bundle(folder)
+    (folder / name).unlink()
+    with pytest.raises(ModelError, match=f"it has no {name}"):
+        read_bundle(folder)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"format_version": 2}, "version 2.*Upgrade"),
+        ({"published": ["wave"]}, "'wave'"),
+        ({"threshold": 65}, "threshold"),
+        ({"step_us": 80_001}, "multiples"),
+    ],
+)
+def test_a_manifest_that_cannot_be_used_is_refused(folder, change, message):
+    path = folder / "manifest.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | change))
+    with pytest.raises(ModelError, match=message):
+        read_bundle(folder)
+
+
+def test_graphs_that_do_not_load_are_refused(folder):
+    with pytest.raises(ModelError, match="does not run"):
+        Model.load(folder)

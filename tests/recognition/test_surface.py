@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+from gestured.recognition.surface import Box, Surface, SurfaceSpec, crop, downsample, stack
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+SPEC = SurfaceSpec()
+WHOLE_SENSOR = Box(160, 160, 320)
+STATED_ROUNDING = 0.013
+
+
+def formula(events, now_us):
+    """The papers' surface: exp(-5 * age / window) of each pixel's newest event, per polarity."""
+    surface = np.zeros((320, 320, 2))
+    for t, x, y, p in events:
+        if 0 < now_us - t <= 240_000:
+            surface[y, x, p] = np.exp(-5 * (now_us - t) / 240_000)
+    return surface
+
+
+PLACES = st.sampled_from([0, 1, 200, 319])
+TIMES = st.integers(0, 479_999) | st.builds(
+    lambda n, d: n * 80_000 + d, st.integers(1, 5), st.integers(-1, 1)
+)
+
+
+@settings(derandomize=True, deadline=None, max_examples=40)
+@given(st.lists(st.tuples(TIMES, PLACES, PLACES, st.integers(0, 1)), min_size=10, max_size=60).map(sorted))
+def test_the_stack_holds_to_the_formula_within_the_stated_rounding(events):
+    surface = Surface(SPEC)
+    rows = np.array(events)
+    for end_us in range(80_000, 480_001, 80_000):
+        surface.roll()
+        t, x, y, p = rows[rows[:, 0] // 80_000 == end_us // 80_000 - 1].T
+        surface.paint(x, y, p, t, end_us)
+    image = crop(surface.planes, WHOLE_SENSOR, 320, SPEC)
+    expected = np.concatenate([formula(events, now_us) for now_us in (480_000, 400_000, 320_000)], axis=2)
+    assert np.array_equal(image[..., :6] > 0, expected > 0)
+    assert np.abs(image[..., :6] / 255 - expected).max() <= STATED_ROUNDING
+    assert not image[..., 6:].any()
+
+
+def test_every_age_in_the_window_is_within_the_stated_rounding():
+    surface = Surface(SPEC)
+    ages_us = np.add.outer(np.arange(0, 240_000, 1000), [1, 500, 1000]).ravel()
+    y, x = np.divmod(np.arange(len(ages_us)), 320)
+    surface.paint(x, y, np.ones_like(x), -ages_us, 0)
+    values = SPEC.values[surface.planes[0][y, x, 1]] / 255
+    assert np.abs(values - np.exp(-5 * ages_us / 240_000)).max() <= STATED_ROUNDING
+
+
+@pytest.mark.parametrize("spec", [SPEC, SurfaceSpec(depth=1), SurfaceSpec(window_us=400_000)])
+def test_an_event_leaves_the_stack_after_its_span(spec):
+    surface = Surface(spec)
+    surface.paint(*np.array([[3], [4], [1], [79_999]]), 80_000)
+    for _ in range(spec.span_steps):
+        assert np.any(surface.planes)
+        surface.roll()
+    assert not np.any(surface.planes)
+
+
+def test_downsampling_takes_the_mean_of_each_block(rng):
+    plane = rng.integers(0, 256, (320, 320, 2), np.uint8)
+    plane[:5, :5] = 255
+    assert np.array_equal(downsample(plane), plane.reshape(64, 5, 64, 5, 2).sum(axis=(1, 3)) // 25)
+
+
+@pytest.mark.parametrize(("x", "y"), [(100, 60), (5, 310), (-100, 60), (100, 400)])
+def test_a_crop_is_the_box_with_zeros_beyond_the_sensor(rng, x, y):
+    planes = list(rng.integers(0, 241, (3, 320, 320, 2), np.uint8))
+    padded = np.pad(SPEC.values[stack(planes, SPEC)], ((200, 200), (200, 200), (0, 0)))
+    expected = padded[200 + y - 32 : 200 + y + 32, 200 + x - 32 : 200 + x + 32]
+    assert np.array_equal(crop(planes, Box(x, y, 64), 64, SPEC), expected)
+    assert np.array_equal(crop(planes, Box(x, y, 64), 32, SPEC), expected[1::2, 1::2])
+
+
+def test_a_crop_of_part_of_the_sensor_equals_the_crop_of_all_of_it(rng):
+    planes = list(rng.integers(0, 241, (3, 320, 320, 2), np.uint8))
+    parts = [plane[40:140, 70:200].copy() for plane in planes]
+    box = Box(130.25, 90.5, 57)
+    assert np.array_equal(crop(parts, box, 48, SPEC, origin=(70, 40)), crop(planes, box, 48, SPEC))
