@@ -46,7 +46,7 @@ class Settings(BaseSettings):
         return host
 
 
-def load_settings(config: Path | None = None, **flags: object) -> Settings:
+def load_settings(config: Path | None = None, **flags: Any) -> Settings:
     """Merge the layers. A flag that is `None` was not given."""
     in_file = _read_config(config) if config else {}
     in_environment = _read_environment()

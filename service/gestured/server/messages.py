@@ -1,18 +1,22 @@
 """The messages of the WebSocket protocol, one JSON object each."""
 
+from dataclasses import asdict
 from enum import IntEnum
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+
+if TYPE_CHECKING:
+    from gestured.recognition.trigger import Gesture
 
 SourceState = Literal["waiting", "streaming", "standby", "ended"]
 
 
 class CloseCode(IntEnum):
     ENDED = 1000
-    STOPPING = 1001
     BAD_SUBSCRIPTION = 1008
     FAILED = 1011
+    STOPPING = 1012
     TRY_LATER = 1013
 
 
@@ -45,6 +49,10 @@ class GestureMessage(BaseMessage):
     t_us: int
     unix_ms: int | None = None
     file: str | None = None
+
+    @classmethod
+    def of(cls, gesture: "Gesture", seq: int, *, unix_ms: int | None = None, file: str | None = None) -> Self:
+        return cls(seq=seq, unix_ms=unix_ms, file=file, **asdict(gesture))
 
 
 class StatusMessage(BaseMessage):

@@ -1,0 +1,100 @@
+"""Runs a daemon under uvicorn until its source ends, its pipeline fails or a signal stops it."""
+
+import asyncio
+import logging
+import signal
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import uvicorn
+from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
+
+from gestured.server.app import create_app
+from gestured.server.daemon import Daemon
+from gestured.server.messages import CloseCode
+
+MAX_MESSAGE_BYTES = 4096
+SPARE_CONNECTIONS = 64
+END_GRACE_S = 5.0
+STOP_GRACE_S = 0.5
+
+
+def run(daemon: Daemon, listener: socket.socket) -> None:
+    """Return after the source's end, SIGTERM or SIGINT. Raise what the pipeline raised."""
+    logging.basicConfig(level=daemon.settings.log_level.upper(), format="%(levelname)s %(message)s")
+
+    async def main() -> None:
+        server = Server(daemon)
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, server.stop)
+        await server.serve([listener])
+
+    asyncio.run(main())
+
+
+class Server(uvicorn.Server):
+    """uvicorn's server, with the pipeline in place of a main loop that wakes ten times a second."""
+
+    def __init__(self, daemon: Daemon) -> None:
+        config = uvicorn.Config(
+            create_app(daemon),
+            http="h11",
+            ws=WebSocketsSansIOProtocol,
+            ws_max_size=MAX_MESSAGE_BYTES,
+            ws_per_message_deflate=False,
+            limit_concurrency=daemon.settings.max_clients + SPARE_CONNECTIONS,
+            lifespan="off",
+            proxy_headers=False,
+            log_config=None,
+            log_level="error",
+            access_log=False,
+        )
+        super().__init__(config)
+        self._daemon = daemon
+        self._stopping = asyncio.Event()
+
+    def stop(self) -> None:
+        self._stopping.set()
+
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Leave signals to the caller: uvicorn would raise them again, and the exit code would not be 0."""
+        yield
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        self._pipeline = asyncio.create_task(self._daemon.pipeline.run())
+        await super().startup(sockets)
+
+    async def main_loop(self) -> None:
+        stop = asyncio.create_task(self._stopping.wait())
+        await asyncio.wait([self._pipeline, stop], return_when=asyncio.FIRST_COMPLETED)
+        if not self._pipeline.done():
+            self._pipeline.cancel()
+            self._daemon.hub.close(CloseCode.STOPPING, "the daemon is stopping")
+        elif self._pipeline.exception():
+            self._daemon.hub.close(CloseCode.FAILED, "the pipeline failed")
+        else:
+            self._daemon.hub.close(CloseCode.ENDED, "the source has ended")
+            drained = asyncio.create_task(self._drain(END_GRACE_S))
+            await asyncio.wait([drained, stop], return_when=asyncio.FIRST_COMPLETED)
+        await self._drain(STOP_GRACE_S)
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        # Whoever is left has had time, and a plain close would wait for ever on one that does not read.
+        for server in self.servers:
+            server.close()
+        for connection in list(self.server_state.connections):
+            connection.transport.abort()
+        await asyncio.wait([self._pipeline, *self.server_state.tasks])
+        if not self._pipeline.cancelled():
+            self._pipeline.result()
+
+    async def _drain(self, seconds: float) -> None:
+        """Wait until every WebSocket client has read up to the close and answered it."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while any(
+                    isinstance(each, WebSocketsSansIOProtocol) for each in self.server_state.connections
+                ):
+                    await asyncio.sleep(0.02)

@@ -1,0 +1,41 @@
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from gestured.recognition.trigger import Gesture
+from gestured.server.messages import MESSAGE, BaseMessage, CloseCode, GestureMessage
+
+MANUAL = (Path(__file__).parents[2] / "docs" / "protocol.md").read_text(encoding="utf-8")
+
+
+def test_the_manual_shows_every_message_and_each_round_trips():
+    examples = re.findall(r'^\{"type".*', MANUAL, re.MULTILINE)
+    messages = [MESSAGE.validate_json(example) for example in examples]
+    assert {type(message) for message in messages} == set(BaseMessage.__subclasses__())
+    assert [json.loads(message.to_json()) for message in messages] == list(map(json.loads, examples))
+
+
+def test_the_manual_lists_every_close_code():
+    assert set(CloseCode) <= set(map(int, re.findall(r"^\| (1\d\d\d) \|", MANUAL, re.MULTILINE)))
+
+
+def test_fields_that_are_not_set_are_left_out():
+    gesture = Gesture("pinch", 0.9, "left", 80_000)
+    common = {
+        "type": "gesture",
+        "seq": 1,
+        "gesture": "pinch",
+        "confidence": 0.9,
+        "hand": "left",
+        "t_us": 80_000,
+    }
+    for extra in ({"unix_ms": 5}, {"file": "a.raw"}):
+        assert json.loads(GestureMessage.of(gesture, 1, **extra).to_json()) == common | extra
+
+
+def test_messages_load_without_the_web_stack_or_the_model():
+    script = "import sys, gestured.server.messages; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"fastapi", "uvicorn", "onnxruntime"} & set(loaded)

@@ -1,0 +1,77 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from gestured.settings import MAX_CONFIG_BYTES, Settings, SettingsError, load_settings
+
+
+@pytest.fixture
+def config(tmp_path):
+    return tmp_path / "gestured.toml"
+
+
+def test_defaults_stay_on_loopback():
+    settings = load_settings()
+    assert (settings.host, settings.port, settings.pairing_ms) == ("127.0.0.1", 8765, 480)
+
+
+def test_flags_beat_variables_which_beat_the_file(config, monkeypatch):
+    config.write_text("port = 1\npairing_ms = 1\nthreshold = 0.1")
+    monkeypatch.setenv("GESTURED_PORT", "2")
+    monkeypatch.setenv("GESTURED_PAIRING_MS", "2")
+    settings = load_settings(config, port=0, pairing_ms=None)
+    assert (settings.threshold, settings.pairing_ms, settings.port) == (0.1, 2, 0)
+
+
+def test_a_model_in_the_file_is_relative_to_the_file(config):
+    config.write_text('model = "bundles/mine"')
+    assert load_settings(config).model == config.parent / "bundles" / "mine"
+
+
+def test_a_file_saved_on_windows_is_read(config):
+    config.write_bytes(b"\xef\xbb\xbfport = 9\r\n")
+    assert load_settings(config).port == 9
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"prot = 1", r"unknown setting 'prot' in .*gestured\.toml.*port"),
+        (b"[server]\nport = 1", "unknown setting 'server'"),
+        (b"_env_file = 'x'", "unknown setting '_env_file'"),
+        (b"threshold = 65", r"threshold in .*gestured\.toml cannot be 65: .*1"),
+        (b"threshold = nan", "threshold in .* cannot be nan"),
+        (b"provider = 'gpu'", "cannot be 'gpu'.*qnn-emulator"),
+        (b"port = 1\nhost = localhost", "line 2"),
+        (b"\xff\xfe", "UTF-8"),
+        pytest.param(b"#" * (MAX_CONFIG_BYTES + 1), "larger than 1 MiB", id="too large"),
+    ],
+)
+def test_a_bad_file_is_refused_with_the_cause(config, content, message):
+    config.write_bytes(content)
+    with pytest.raises(SettingsError, match=message):
+        load_settings(config)
+
+
+def test_a_missing_file_is_an_error(config):
+    with pytest.raises(SettingsError, match=r"gestured\.toml: No such file"):
+        load_settings(config)
+
+
+@pytest.mark.parametrize("name", ["GESTURED_PROT", "GESTURED_PORT"])
+def test_a_bad_variable_is_named(monkeypatch, name):
+    monkeypatch.setenv(name, "eighty")
+    with pytest.raises(SettingsError, match=name):
+        load_settings()
+
+
+@pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "192.0.2.1", "localhost.example"])
+def test_hosts_beyond_loopback_are_refused(host):
+    with pytest.raises(SettingsError, match=r"--host cannot be .*only on loopback"):
+        load_settings(host=host)
+
+
+def test_the_manual_lists_every_setting():
+    manual = (Path(__file__).parents[1] / "docs" / "configuration.md").read_text(encoding="utf-8")
+    assert re.findall(r"^\| `(\w+)` \|", manual, re.MULTILINE) == list(Settings.model_fields)
