@@ -1,0 +1,145 @@
+"""The daemon as users run it: a process, a socket, the shipped model and a stock client."""
+
+import json
+import signal
+import socket
+from itertools import islice
+
+import httpx
+import pytest
+from websockets.exceptions import ConnectionClosed
+from websockets.sync.client import connect
+
+from gestured.assets import DEMO_RECORDING
+
+SERVE = ("serve", "--replay", DEMO_RECORDING)
+
+
+def without(message, *keys):
+    return {key: value for key, value in message.items() if key not in keys}
+
+
+def subscribe(daemon, query=""):
+    return connect(daemon.ws + query, open_timeout=None)
+
+
+def gestures_in(texts):
+    return (without(each, "unix_ms") for each in map(json.loads, texts) if each["type"] == "gesture")
+
+
+@pytest.fixture(scope="module")
+def replayed(run_gestured):
+    result = run_gestured("replay", "--json", DEMO_RECORDING)
+    gestures = [without(json.loads(line), "file") for line in result.stdout.splitlines()]
+    assert gestures, result.stderr
+    return gestures
+
+
+@pytest.mark.parametrize("speed", [5, "inf"])
+def test_a_client_gets_the_gestures_of_replay_and_then_the_end(start_daemon, replayed, speed):
+    daemon = start_daemon(*SERVE, "--speed", speed, "--wait-for-subscriber")
+    with subscribe(daemon) as client:
+        texts = list(client)
+    assert json.loads(texts[0])["type"] == "hello"
+    assert list(gestures_in(texts)) == replayed
+    assert (json.loads(texts[-1])["source"], client.close_code) == ("ended", 1000)
+    assert daemon.finish()[0] == 0
+
+
+def test_without_double_pinch_each_pinch_comes_sooner(start_daemon, replayed):
+    daemon = start_daemon(*SERVE, "--speed", "inf", "--wait-for-subscriber")
+    with subscribe(daemon, "?gestures=pinch") as client:
+        pinches = list(gestures_in(client))
+    names = [each["gesture"] for each in replayed]
+    assert [each["gesture"] for each in pinches] == ["pinch"] * (
+        names.count("pinch") + 2 * names.count("double_pinch")
+    )
+    assert pinches[0]["t_us"] <= next(each["t_us"] for each in replayed if "pinch" in each["gesture"])
+
+
+def test_a_loop_repeats_the_gestures_while_time_keeps_rising(start_daemon, replayed):
+    daemon = start_daemon(*SERVE, "--speed", 50, "--loop", "--wait-for-subscriber")
+    with connect(daemon.ws, open_timeout=None, max_queue=None) as client:
+        gestures = list(islice(gestures_in(client), 2 * len(replayed)))
+    assert [each["gesture"] for each in gestures] == [each["gesture"] for each in replayed] * 2
+    times = [each["t_us"] for each in gestures]
+    assert times == sorted(times)
+
+
+def test_with_no_subscriber_it_plays_to_the_end(run_gestured):
+    result = run_gestured(*SERVE, "--speed", "inf", "--port", 0)
+    assert result.returncode == 0
+    assert "ended" in result.stderr
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_a_signal_with_clients_attached_is_a_clean_exit(start_daemon, number):
+    daemon = start_daemon(*SERVE, "--speed", 1e-6)
+    with subscribe(daemon) as client, socket.create_connection(client.remote_address):
+        client.recv()
+        daemon.send_signal(number)
+        with pytest.raises(ConnectionClosed, match="1012"):
+            list(client)
+        code, errors = daemon.finish()
+    assert (code, "Traceback" in errors) == (0, False)
+
+
+def test_the_demo_says_it_is_simulated_and_prints_gestures_as_they_come(start_daemon, replayed):
+    daemon = start_daemon("demo", "--speed", 20)
+    assert "simulated" in daemon.banner
+    assert without(daemon.next_printed(), "unix_ms") == replayed[0]
+    status = httpx.get(f"{daemon.http}v1/status", timeout=None).json()
+    assert (status["source"], status["provider"]) == ("streaming", "cpu")
+
+
+def test_settings_reach_the_recognizer(start_daemon, tmp_path):
+    config = tmp_path / "gestured.toml"
+    config.write_text("threshold = 0.9")
+    daemon = start_daemon(*SERVE, "--wait-for-subscriber", "--config", config)
+    assert httpx.get(f"{daemon.http}v1/status", timeout=None).json()["threshold"] == 0.9
+    daemon.terminate()
+    assert daemon.finish()[0] == 0
+
+
+def assert_refused(result, cause):
+    assert result.returncode == 2
+    assert cause in result.stderr
+    assert "Traceback" not in result.stderr
+
+
+def test_a_port_in_use_is_named(run_gestured):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert_refused(run_gestured(*SERVE, "--port", port), f"port {port} on 127.0.0.1 is already in use")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["serve"], "reads only recordings"),
+        (["serve", "--replay", "missing.raw"], "missing.raw"),
+        ([*SERVE, "--speed", 0], "--speed"),
+        (["serve", "--host", "0.0.0.0"], "only on loopback"),
+    ],
+)
+def test_bad_usage_exits_2_with_the_cause(run_gestured, arguments, cause):
+    assert_refused(run_gestured(*arguments, "--port", 0), cause)
+
+
+def test_another_sensor_is_refused_before_the_port_opens(run_gestured, tmp_path):
+    path = tmp_path / "vga.raw"
+    path.write_bytes(b"% format EVT2;height=480;width=640\n% end\n")
+    result = run_gestured("serve", "--replay", path, "--port", 0)
+    assert_refused(result, "640x480")
+    assert result.stdout == ""
+
+
+def test_a_recording_that_vanishes_ends_the_daemon_with_the_cause(start_daemon, tmp_path):
+    path = tmp_path / "gone.raw"
+    path.symlink_to(DEMO_RECORDING)
+    daemon = start_daemon("serve", "--replay", path, "--wait-for-subscriber")
+    path.unlink()
+    with subscribe(daemon) as client, pytest.raises(ConnectionClosed, match="1011"):
+        list(client)
+    code, errors = daemon.finish()
+    assert (code, "gone.raw" in errors, "Traceback" in errors) == (2, True, False)
