@@ -2,6 +2,7 @@ import os
 from collections import namedtuple
 
 import pytest
+
 from gestured.cli import main
 
 Result = namedtuple("Result", "status out err")

@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+
 from gestured.events import EVENT_DTYPE
 from gestured.sources.raw_writer import RawWriter
 

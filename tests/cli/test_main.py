@@ -3,8 +3,9 @@ import subprocess
 import sys
 from importlib.metadata import version
 
-import gestured
 import pytest
+
+import gestured
 from gestured.sources import raw
 
 

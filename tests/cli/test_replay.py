@@ -1,6 +1,7 @@
 import json
 
 import pytest
+
 from gestured.assets import DEMO_RECORDING
 from gestured.tools.labels import labels_path, read_labels
 

@@ -3,6 +3,7 @@ import shutil
 from collections import Counter
 
 import pytest
+
 from gestured.assets import DEMO_RECORDING
 from gestured.tools.labels import Label, labels_path, read_labels, write_labels
 

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+
 from gestured.recognition.bundle import Manifest
 
 CLASSES = ("rest", "swipe_left", "swipe_right", "pinch", "double_pinch", "swipe_return")

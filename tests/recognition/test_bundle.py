@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+
 from gestured.errors import ModelError
 from gestured.recognition.bundle import Bundle, read_bundle, write_bundle
 from gestured.recognition.stages import Model

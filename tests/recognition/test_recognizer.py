@@ -2,14 +2,15 @@ import zlib
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
 from gestured import Recognizer
 from gestured.errors import GesturedError, ModelError
 from gestured.events import EVENT_DTYPE
 from gestured.recognition.recognizer import BLOCK_EVENTS
 from gestured.recognition.stages import Model
 from gestured.recognition.surface import Box
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 HOUR_US = 3_600_000_000
 SWIPE, PINCH, REST = 1, 3, 0

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
 from gestured import Recognizer, read_raw
 from gestured.assets import DEMO_RECORDING
 from gestured.events import EVENT_DTYPE

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
-from gestured.recognition.surface import Box, Surface, SurfaceSpec, crop, downsample, stack
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
+from gestured.recognition.surface import Box, Surface, SurfaceSpec, crop, downsample, stack
 
 SPEC = SurfaceSpec()
 WHOLE_SENSOR = Box(160, 160, 320)
@@ -72,10 +73,3 @@ def test_a_crop_is_the_box_with_zeros_beyond_the_sensor(rng, x, y):
     expected = padded[200 + y - 32 : 200 + y + 32, 200 + x - 32 : 200 + x + 32]
     assert np.array_equal(crop(planes, Box(x, y, 64), 64, SPEC), expected)
     assert np.array_equal(crop(planes, Box(x, y, 64), 32, SPEC), expected[1::2, 1::2])
-
-
-def test_a_crop_of_part_of_the_sensor_equals_the_crop_of_all_of_it(rng):
-    planes = list(rng.integers(0, 241, (3, 320, 320, 2), np.uint8))
-    parts = [plane[40:140, 70:200].copy() for plane in planes]
-    box = Box(130.25, 90.5, 57)
-    assert np.array_equal(crop(parts, box, 48, SPEC, origin=(70, 40)), crop(planes, box, 48, SPEC))

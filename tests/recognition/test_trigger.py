@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
-from gestured.recognition.stages import Reading
-from gestured.recognition.trigger import Gesture, Trigger
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
+from gestured.recognition.stages import Reading
+from gestured.recognition.trigger import Gesture, Trigger
 
 CLASSES = ("rest", "swipe_left", "swipe_right", "pinch", "double_pinch", "swipe_return")
 STEPS = {

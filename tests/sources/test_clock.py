@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+
 from gestured.sources.clock import Clock
 from gestured.sources.damage import Damage
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
 from gestured.errors import GesturedError
 from gestured.sources import raw
 

@@ -1,9 +1,10 @@
 import os
 import tracemalloc
 
-import gestured
 import numpy as np
 import pytest
+
+import gestured
 from gestured.events import EVENT_DTYPE
 from gestured.sources.damage import RecordingError
 from gestured.sources.raw import RawRecording

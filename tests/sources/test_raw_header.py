@@ -1,4 +1,5 @@
 import pytest
+
 from gestured.sources.damage import RecordingError
 from gestured.sources.formats import Format
 from gestured.sources.raw_header import MAX_HEADER_BYTES, parse_header

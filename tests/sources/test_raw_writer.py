@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
 from gestured.events import EVENT_DTYPE
 from gestured.sources.damage import RecordingError
 from gestured.sources.raw import RawRecording
 from gestured.sources.raw_writer import RawWriter
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 HOUR_US = 3_600_000_000
 GAPS_US = st.sampled_from([0, 0, 0, 1, 64, -62, 300_000, 2**32, 2**34, 3 * HOUR_US, 24 * HOUR_US])

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+
 from gestured.tools.labels import MAX_LABELS_BYTES, Label, LabelsError, labels_path, read_labels, write_labels
 
 HEADER = "gesture,start_us,end_us\n"

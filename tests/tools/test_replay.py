@@ -1,4 +1,5 @@
 import pytest
+
 from gestured.sources.damage import RecordingError
 from gestured.tools.replay import find_recordings
 

@@ -1,11 +1,12 @@
 from itertools import permutations
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
 from gestured import Gesture
 from gestured.tools.labels import Label
 from gestured.tools.scoring import Counts, Score, score_recording
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 PINCH = Label("pinch", 1_000_000, 1_200_000)
 MINUTE_US = 60_000_000

@@ -1,0 +1,1 @@
+"""Makes gestured's models from simulation alone."""

@@ -1,8 +1,11 @@
-"""What commands say on standard error."""
+"""How commands start and end, and what they say on standard error."""
 
+import sys
 from typing import TYPE_CHECKING
 
 import typer
+
+from gestured.errors import GesturedError
 
 if TYPE_CHECKING:
     from gestured.sources.raw import RawRecording
@@ -10,8 +13,28 @@ if TYPE_CHECKING:
 EXIT_BAD_INPUT = 2
 
 
-def complain(problem: object) -> None:
-    typer.echo("gestured: " + " ".join(str(problem).splitlines()), err=True)
+def command_group(summary: str) -> typer.Typer:
+    return typer.Typer(
+        help=summary,
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+
+
+def run_command(app: typer.Typer, program: str, arguments: list[str] | None) -> None:
+    """Run a command and exit. Typer itself ends quietly on Ctrl-C and on a broken pipe."""
+    try:
+        app(arguments, prog_name=program)
+    except (GesturedError, OSError) as error:
+        complain(error, program)
+        sys.exit(EXIT_BAD_INPUT)
+
+
+def complain(problem: object, program: str = "gestured") -> None:
+    typer.echo(f"{program}: " + " ".join(str(problem).splitlines()), err=True)
 
 
 def warn_of_damage(recording: "RawRecording") -> None:

@@ -31,10 +31,10 @@ class Manifest(BaseModel):
 
     format_version: int = FORMAT_VERSION
     name: str
-    window_us: int = Field(ge=1000, le=2_000_000)
-    step_us: int = Field(ge=1000)
-    decay: float = Field(ge=0)
-    channels: int = Field(ge=2, le=16, multiple_of=2)
+    window_us: int
+    step_us: int
+    decay: float
+    channels: int = Field(multiple_of=2)
     crop_size: int = Field(ge=8, le=320)
     history: int = Field(ge=1, le=64, description="Steps of features that stage 5 reads")
     classes: tuple[str, ...]
@@ -53,9 +53,7 @@ class Manifest(BaseModel):
     def _check_consistent(self) -> Self:
         if strangers := set(self.published) - set(self.classes):
             raise ValueError(f"published gestures {sorted(strangers)} are not among the classes")
-        tick_us = self.surface.tick_us
-        if self.step_us > self.window_us or self.step_us % tick_us or self.window_us % tick_us:
-            raise ValueError(f"step and window must be multiples of {tick_us} us, and the step no longer")
+        self.surface.check()
         return self
 
 

@@ -25,5 +25,5 @@ class Graph:
         self.provider = "cpu"
 
     def __call__(self, image: Bytes) -> Bytes:
-        features: Bytes = self._session.run(["features"], {"image": image[None]})[0]
-        return features[0]
+        features: Bytes = self._session.run(["features"], {"image": image[None]})[0][0]
+        return features

@@ -39,6 +39,17 @@ class SurfaceSpec:
     decay: float = 5.0
     depth: int = 3
 
+    def check(self) -> None:
+        """Raise `ValueError` unless planes can hold these surfaces."""
+        if not (
+            1000 <= self.step_us <= self.window_us <= 2_000_000 and 1 <= self.depth <= 8 and self.decay >= 0
+        ):
+            raise ValueError(
+                "needs 1 ms <= step <= window <= 2 s, a depth of 1 to 8, and a decay of 0 or more"
+            )
+        if self.step_us % self.tick_us or self.window_us % self.tick_us:
+            raise ValueError(f"step and window must be multiples of {self.tick_us} us")
+
     @cached_property
     def tick_us(self) -> int:
         """The shortest whole number of milliseconds that lets the window fit in a byte."""
@@ -52,7 +63,9 @@ class SurfaceSpec:
         the formula's.
         """
         age_us = self.window_us - (np.arange(256) - 0.5) * self.tick_us
-        table = np.rint(255 * np.exp(-self.decay * np.maximum(age_us, 0) / self.window_us)).astype(np.uint8)
+        table: Bytes = np.rint(255 * np.exp(-self.decay * np.maximum(age_us, 0) / self.window_us)).astype(
+            np.uint8
+        )
         table[0] = 0
         return table
 
@@ -113,7 +126,7 @@ def downsample(plane: Bytes) -> Bytes:
     blocks = pairs[:, ::POOL].copy()
     for column in range(1, POOL):
         blocks += pairs[:, column::POOL]
-    means = blocks.view(np.uint16) // (POOL * POOL)
+    means: NDArray[np.uint16] = blocks.view(np.uint16) // (POOL * POOL)
     return means.astype(np.uint8).reshape(COARSE_SIDE, COARSE_SIDE, 2)
 
 
@@ -126,20 +139,14 @@ def stack(planes: Sequence[Bytes], spec: SurfaceSpec) -> Bytes:
     return image
 
 
-def crop(
-    planes: Sequence[Bytes], box: Box, size: int, spec: SurfaceSpec, origin: tuple[int, int] = (0, 0)
-) -> Bytes:
-    """The stacked surfaces inside `box`, resized by nearest neighbour; zero beyond the planes.
-
-    `origin` is the sensor position `(x, y)` of the planes' first pixel.
-    """
-    height, width = planes[0].shape[:2]
+def crop(planes: Sequence[Bytes], box: Box, size: int, spec: SurfaceSpec) -> Bytes:
+    """The stacked surfaces inside `box`, resized by nearest neighbour; zero beyond the sensor."""
     offsets = _sample_offsets(size) * box.side
-    columns = np.floor(offsets + (box.x - origin[0])).astype(np.intp)
-    rows = np.floor(offsets + (box.y - origin[1])).astype(np.intp)
-    left, right = columns.searchsorted((0, width))
-    top, bottom = rows.searchsorted((0, height))
-    index = rows[top:bottom, None] * width + columns[left:right]
+    columns = np.floor(offsets + box.x).astype(np.intp)
+    rows = np.floor(offsets + box.y).astype(np.intp)
+    left, right = columns.searchsorted((0, SENSOR_SIDE))
+    top, bottom = rows.searchsorted((0, SENSOR_SIDE))
+    index = rows[top:bottom, None] * SENSOR_SIDE + columns[left:right]
     values = _pair_values(spec)
     image = np.zeros((size, size, spec.input_channels), np.uint8)
     inside = image.view(np.uint16)[top:bottom, left:right]

@@ -1,0 +1,83 @@
+import numpy as np
+import onnx
+import pytest
+import torch
+from onnx import numpy_helper
+
+from gestured.recognition.providers import Graph
+from gestured_train.learning import fit as fitting
+from gestured_train.learning.export import int8_graph, quantised_layers
+from gestured_train.learning.fit import fit
+from gestured_train.learning.network import Backbone
+from gestured_train.recipe import Schedule
+
+LAYERS = [(16, 4, 2, 1), (16, 3, 1, 2), (32, 3, 2, 1)]
+
+
+def images_of(rng, count):
+    return (rng.integers(0, 256, (count, 24, 24, 6)) * (rng.random((count, 24, 24, 6)) < 0.3)).astype(
+        np.uint8
+    )
+
+
+@pytest.fixture
+def network():
+    torch.manual_seed(0)
+    return Backbone(6, 24, LAYERS)
+
+
+@pytest.fixture
+def quantised(network):
+    images = torch.from_numpy(images_of(np.random.default_rng(0), 32))
+    with torch.no_grad():
+        for _ in range(20):
+            network.maps(images)
+        in_float = network.eval().maps(images)[-1]
+        network.quantise()
+        network.train().maps(images)
+    return network.eval(), images, in_float
+
+
+def test_quantisation_keeps_the_features(quantised):
+    network, images, in_float = quantised
+    assert (network.maps(images)[-1] - in_float).norm() < 0.05 * in_float.norm()
+
+
+def test_the_graph_computes_what_was_trained(quantised):
+    network, images, _ = quantised
+    graph = Graph(int8_graph(network, 24, 8), "cpu")
+    trained = network.maps(images)[-1].detach().numpy() / quantised_layers(network)[-1].output_scale
+    exported = np.stack([graph(np.pad(image, [(0, 0), (0, 0), (0, 2)])) for image in images.numpy()])
+    assert exported.dtype == np.uint8
+    assert np.abs(exported - trained).max() < 2.01
+    assert np.abs(exported - trained).mean() < 0.1
+
+
+def test_weights_are_int8_symmetric_for_each_channel(quantised):
+    model = onnx.load_from_string(int8_graph(quantised[0], 24, 8))
+    onnx.checker.check_model(model, full_check=True)
+    constants = {each.name: numpy_helper.to_array(each) for each in model.graph.initializer}
+    for number in range(len(LAYERS)):
+        weights = constants[f"conv{number}.weight.q"]
+        assert weights.dtype == np.int8
+        assert (np.abs(weights).max(axis=(1, 2, 3)) == 63).all()
+        assert not constants[f"conv{number}.weight.zero"].any()
+
+
+def test_an_interrupted_run_ends_as_an_unbroken_one(tmp_path, monkeypatch):
+    monkeypatch.setattr(fitting, "SAVE_EVERY_S", 0)
+
+    def train(name, batches):
+        torch.manual_seed(0)
+        network, allowed = Backbone(6, 24, LAYERS), iter(range(batches))
+
+        def losses(rng, count):
+            next(allowed)
+            return {"size": network.maps(torch.from_numpy(images_of(rng, count)))[-1].square().mean()}
+
+        fit(network, losses, Schedule(updates=8, learning_rate=0.01, batch=4), tmp_path / name, seed=3)
+        return network.state_dict()
+
+    with pytest.raises(StopIteration):
+        train("broken.pt", 5)
+    torch.testing.assert_close(train("broken.pt", 3), train("unbroken.pt", 8), rtol=0, atol=0)

@@ -1,0 +1,1 @@
+"""From shards to a bundle: data, networks, quantisation-aware training and export."""

@@ -1,0 +1,95 @@
+"""Writes trained networks in the forms that the runtime reads."""
+
+import numpy as np
+from onnx import TensorProto, helper, numpy_helper
+from torch import nn
+
+from gestured.recognition.bundle import Floats
+from gestured_train.learning.network import Backbone
+from gestured_train.learning.quantise import INPUT_SCALE, QuantisedConv
+from gestured_train.simulation.geometry import Array
+
+
+def quantised_layers(backbone: Backbone) -> list[QuantisedConv]:
+    return [layer for layer in backbone.blocks if isinstance(layer, QuantisedConv)]
+
+
+def int8_graph(backbone: Backbone, side: int, channels: int) -> bytes:
+    """A graph from uint8 NHWC `image` to uint8 NHWC `features`, with static shapes and Q/DQ throughout.
+
+    `channels` may exceed the backbone's, in which case the extra ones are ignored.
+    """
+    nodes, constants = [], []
+
+    def constant(name: str, value: Array) -> str:
+        constants.append(numpy_helper.from_array(value, name))
+        return name
+
+    def node(kind: str, inputs: list[str], output: str, **attributes: object) -> str:
+        nodes.append(helper.make_node(kind, inputs, [output], output, None, None, None, **attributes))
+        return output
+
+    def grid(name: str, scale: float) -> list[str]:
+        return [
+            constant(f"{name}.scale", np.array(scale, np.float32)),
+            constant(f"{name}.zero", np.array(0, np.uint8)),
+        ]
+
+    def rounded(tensor: str, on: list[str]) -> str:
+        quantised = node("QuantizeLinear", [tensor, *on], f"{tensor}.q")
+        return node("DequantizeLinear", [quantised, *on], f"{tensor}.dq")
+
+    def per_channel(name: str, values: Array, scales: Array, dtype: type[np.integer]) -> str:
+        whole = np.rint(values.T / scales).T.astype(dtype)
+        parts = {"q": whole, "scale": scales.astype(np.float32), "zero": np.zeros(len(scales), dtype)}
+        return node(
+            "DequantizeLinear", [constant(f"{name}.{key}", part) for key, part in parts.items()], name, axis=0
+        )
+
+    input_shape = [1, side, side, channels]
+    scale, on = INPUT_SCALE, grid("image", INPUT_SCALE)
+    tensor = node("DequantizeLinear", ["image", *on], "image.dq")
+    tensor = rounded(node("Transpose", [tensor], "planar", perm=[0, 3, 1, 2]), on)
+    for number, layer in enumerate(quantised_layers(backbone)):
+        name, convolution, scales = f"conv{number}", layer.convolution, layer.weight_scales.numpy()
+        assert convolution.bias is not None
+        weight = convolution.weight.detach().numpy()
+        weight = np.pad(weight, [(0, 0), (0, channels - weight.shape[1]), (0, 0), (0, 0)])
+        inputs = [
+            tensor,
+            per_channel(f"{name}.weight", weight, scales, np.int8),
+            per_channel(
+                f"{name}.bias", convolution.bias.detach().numpy(), scales * np.float32(scale), np.int32
+            ),
+        ]
+        shape = {
+            "strides": convolution.stride,
+            "pads": convolution.padding * 2,
+            "dilations": convolution.dilation,
+        }
+        # Rounding to uint8 with a zero point of 0 is the ReLU.
+        scale, on, channels = layer.output_scale, grid(name, layer.output_scale), len(weight)
+        tensor = rounded(node("Conv", inputs, name, kernel_shape=convolution.kernel_size, **shape), on)
+    node("QuantizeLinear", [node("Transpose", [tensor], "interleaved", perm=[0, 2, 3, 1]), *on], "features")
+
+    graph = helper.make_graph(
+        nodes,
+        "gestured",
+        [helper.make_tensor_value_info("image", TensorProto.UINT8, input_shape)],
+        [
+            helper.make_tensor_value_info(
+                "features", TensorProto.UINT8, [1, backbone.side, backbone.side, channels]
+            )
+        ],
+        constants,
+    )
+    serialised: bytes = helper.make_model(
+        graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8
+    ).SerializeToString()
+    return serialised
+
+
+def float_layer(name: str, layer: nn.Linear, input_scale: float = 1.0) -> dict[str, Floats]:
+    """A dense layer as the runtime applies it, to inputs that are `input_scale` times too large."""
+    weight = np.ascontiguousarray(layer.weight.detach().numpy().T) * np.float32(input_scale)
+    return {f"{name}.weight": weight, f"{name}.bias": layer.bias.detach().numpy()}

@@ -1,0 +1,98 @@
+"""The box loss and the gesture loss."""
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from gestured.events import SENSOR_SIDE
+from gestured.recognition.stages import TYPICAL_BOX_SIDE
+from gestured_train.simulation.geometry import Array
+from gestured_train.simulation.gestures import CLASSES, GESTURES
+from gestured_train.simulation.labelling import LANDMARKS
+
+LANDMARK_OUTPUTS = len(LANDMARKS) * (1 + 3 * 2)
+
+
+def column(truth: Array, name: str) -> Tensor:
+    return torch.from_numpy(truth[name].copy())
+
+
+def box_losses(cells: Tensor, truth: Array) -> dict[str, Tensor]:
+    """`cells` are `(batch, row, column, 4)`, read as `Model.locate` reads them.
+
+    Any cell near the hand may win the bidding, so each of those must give the right box.
+    """
+    side = cells.shape[1]
+    box, in_view = column(truth, "box"), column(truth, "in_view")
+    offsets = box[:, None, :2] * (side / SENSOR_SIDE) - _cell_centres(side)
+    near = (offsets.abs().amax(dim=2) <= 1) & in_view[:, None]
+    cells = cells.flatten(1, 2)
+
+    bids = functional.pad(cells[..., 0], (0, 1))
+    may_pass = ~(in_view & (column(truth, "moving") | (column(truth, "label") < len(GESTURES))))
+    sizes = (box[:, None, 2:] / TYPICAL_BOX_SIDE).log().expand(-1, side * side, -1)
+    errors = functional.smooth_l1_loss(
+        cells[..., 1:], torch.cat([offsets, sizes], 2), reduction="none", beta=0.1
+    )
+    errors = (errors * torch.tensor([1, 1, 2])).sum(dim=2)
+    return {
+        "presence": _surprise(bids, torch.cat([near, may_pass[:, None]], dim=1)).mean(),
+        "box": 2 * (errors * near).sum() / near.sum().clamp(min=1),
+    }
+
+
+def gesture_losses(outputs: Tensor, truth: Array, gesture_weight: float = 1.0) -> dict[str, Tensor]:
+    """`outputs` begin with the class logits and the right hand's logit.
+
+    Most of the loss treats the unpublished classes as one, since an app cannot tell them apart.
+    """
+    logits, classes = outputs[:, : len(CLASSES)], torch.arange(len(CLASSES))
+    label = column(truth, "label")[:, None]
+    exact = (classes == label) | (classes == column(truth, "tolerated")[:, None])
+    due = label < len(GESTURES)
+    published = exact | (~due & (classes >= len(GESTURES)))
+    weights = torch.where(due[:, 0], gesture_weight, 1.0)
+    hand = functional.binary_cross_entropy_with_logits(
+        outputs[:, len(CLASSES)],
+        (~column(truth, "left")).float(),
+        (column(truth, "in_view") & column(truth, "moving")).float(),
+    )
+    return {
+        "gesture": (weights * _surprise(logits, published)).mean(),
+        "class": 0.25 * (weights * _surprise(logits, exact)).mean(),
+        "hand": 0.2 * hand,
+    }
+
+
+def thumb_loss(outputs: Tensor, truth: Array) -> Tensor:
+    """How the thumb moved says far more for each sample than its class does, so features learn faster."""
+    errors = functional.smooth_l1_loss(outputs, column(truth, "thumb"), reduction="none", beta=0.3)
+    return 3 * (errors.mean(dim=1) * column(truth, "in_view")).mean()
+
+
+def landmark_losses(cells: Tensor, truth: Array) -> dict[str, Tensor]:
+    """Each cell of a crop says which landmarks it holds, and how they moved in the last three steps."""
+    side, count = cells.shape[1], len(LANDMARKS)
+    landmarks = column(truth, "landmarks") * side
+    places = landmarks[:, 1]
+    closeness = torch.exp(-((places[:, :, None] - _cell_centres(side)) ** 2).sum(dim=3) / 0.7)
+    visible = (column(truth, "in_view") & column(truth, "moving"))[:, None] & (closeness.sum(dim=2) > 0.5)
+    weights = visible[..., None] * closeness / (closeness.sum(dim=2, keepdim=True) + 1e-6)
+    cells = cells.flatten(1, 2).transpose(1, 2)
+    moves = torch.asinh((landmarks[:, :-1] - landmarks[:, 1:]) * (25 / side)).transpose(1, 2).flatten(2)
+    guesses = weights[:, :, None] * cells[:, count:].unflatten(1, (count, -1))
+    errors = functional.smooth_l1_loss(guesses.sum(dim=3), moves * visible[..., None], beta=0.2)
+    return {
+        "where": -0.3 * (weights * cells[:, :count].log_softmax(dim=2)).sum(dim=2).mean(),
+        "flow": 3 * errors,
+    }
+
+
+def _cell_centres(side: int) -> Tensor:
+    return torch.cartesian_prod(torch.arange(side), torch.arange(side)).flip(1) + 0.5
+
+
+def _surprise(logits: Tensor, allowed: Tensor) -> Tensor:
+    """Cross-entropy where any of the allowed outcomes is right."""
+    return logits.logsumexp(dim=1) - logits.masked_fill(~allowed, -np.inf).logsumexp(dim=1)

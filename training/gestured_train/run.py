@@ -1,0 +1,81 @@
+"""A run's folder: the simulated sets and the checkpoints of one recipe.
+
+Each thing's name ends in a digest of the settings that decide it. So an interrupted run goes on
+where it stopped, and a changed recipe redoes only what the change touches.
+"""
+
+import hashlib
+import multiprocessing
+import shutil
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic_core import to_json
+from tqdm import tqdm
+
+from gestured_train.recipe import Episodes, Recipe
+from gestured_train.simulation.gestures import CLASSES
+from gestured_train.simulation.recordings import write_recording, write_truth
+from gestured_train.simulation.shards import write_shard
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Run:
+    recipe: Recipe
+    folder: Path
+    workers: int = 1
+
+    @property
+    def bundle(self) -> Path:
+        return self.folder / "bundle"
+
+    def path(self, name: str, *settings: object) -> Path:
+        return self.folder / f"{name}-{hashlib.sha256(to_json(settings)).hexdigest()[:8]}"
+
+    def shard_folders(self, purpose: str) -> list[Path]:
+        recipe = self.recipe
+        episodes: Episodes = getattr(recipe.data, purpose)
+        each = episodes.model_dump(exclude={"shards"})
+        folder = self.path(purpose, recipe.seed, recipe.world, recipe.surface, CLASSES, each)
+        return [folder / f"{number:04}" for number in range(episodes.shards)]
+
+    def simulate(self, purpose: str) -> list[Path]:
+        """The shards of the set `data.<purpose>`, simulating those that are not there yet."""
+        folders = self.shard_folders(purpose)
+        missing = [number for number, folder in enumerate(folders) if not folder.exists()]
+        if missing:
+            self.map(purpose, partial(self.simulate_shard, purpose), missing)
+        return folders
+
+    def map(self, title: str, work: Callable[[int], Result], shards: Sequence[int]) -> list[Result]:
+        """Do some work for each shard in worker processes, with a progress bar."""
+        pool = ProcessPoolExecutor(self.workers, multiprocessing.get_context("spawn"))
+        try:
+            return list(tqdm(pool.map(work, shards), title, len(shards)))
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def recordings(self, purpose: str) -> list[Path]:
+        return [path for folder in self.simulate(purpose) for path in sorted(folder.glob("*.raw"))]
+
+    def simulate_shard(self, purpose: str, number: int) -> None:
+        """A shard's folder appears only once it is complete."""
+        folder = self.shard_folders(purpose)[number]
+        unfinished = folder.with_suffix(".partial")
+        shutil.rmtree(unfinished, ignore_errors=True)
+        unfinished.mkdir(parents=True)
+        episodes, spec = self.recipe.episodes(purpose, number), self.recipe.surface
+        if purpose in ("patches", "frames"):
+            write_shard(unfinished, episodes, spec, whole_sensor=purpose == "frames")
+        else:
+            for index, episode in enumerate(episodes):
+                path = unfinished / f"{index:03}.raw"
+                write_recording(path, episode, "evt2")
+                write_truth(path, episode, spec.step_us)
+        unfinished.rename(folder)

@@ -1,0 +1,76 @@
+"""What the networks should say at each step of an episode."""
+
+import numpy as np
+
+from gestured.events import SENSOR_SIDE
+from gestured_train.simulation.episode import Episode
+from gestured_train.simulation.geometry import Array
+from gestured_train.simulation.gestures import CLASSES, GESTURES
+from gestured_train.simulation.hand import INDEX, THUMB
+from gestured_train.simulation.performer import FRAME_US, REST, UNKNOWN, UNTRACKED
+
+POSITIVE_US = 160_000
+"""A stroke is its class for this long, from just before its end."""
+
+LANDMARKS = ((THUMB, 3), (THUMB, 2), (INDEX, 3), (INDEX, 1), (INDEX, 0))
+"""Digit and joint. The last, the index finger's knuckle, moves only with the whole hand."""
+
+THUMB_TARGETS = 11
+_LOOK_BACK_US = 80_000
+
+TRUTH_DTYPE = np.dtype(
+    [
+        ("step", "i4"),  # Counted from the episode's start.
+        ("label", "i1"),
+        ("tolerated", "i1"),  # A gesture that is not due here but is no error, or -1.
+        ("box", "f4", 3),
+        ("in_view", "?"),
+        ("moving", "?"),  # A still hand makes no events, so it need not be found.
+        ("left", "?"),
+        ("second_hand", "?"),
+        ("thumb", "f4", THUMB_TARGETS),  # Slide, lift and gap: three steps' changes, then slide and gap.
+        ("landmarks", "f4", (4, len(LANDMARKS), 2)),  # In pixels: now, and one to three steps ago.
+    ]
+)
+THUMB_MIRROR = np.array([-1, 1, 1] * 3 + [-1, 1], np.float32)
+
+
+def step_truth(episode: Episode, step_us: int) -> Array:
+    """One row of `TRUTH_DTYPE` for each step, as of the step's end."""
+    ends_us = np.arange(1, episode.duration_us // step_us + 1) * step_us
+    frames = np.maximum(ends_us[:, None] - np.arange(4) * _LOOK_BACK_US, 0) // FRAME_US
+    now = frames[:, 0]
+    truth = np.zeros(len(ends_us), TRUTH_DTYPE)
+    truth["step"] = np.arange(len(truth))
+    truth["label"], truth["tolerated"] = _labels(episode, ends_us)
+    truth["in_view"] = episode.in_view[now]
+    truth["label"][~truth["in_view"]] = CLASSES.index(UNTRACKED)
+    # The box sits where the hand was during the step, since that is where its events are.
+    truth["box"] = np.clip(episode.boxes[(now + frames[:, 1]) // 2], 0, (SENSOR_SIDE, SENSOR_SIDE, 120))
+    tips = episode.joint_pixels[frames, :, 3]
+    truth["moving"] = np.abs(np.diff(tips, axis=1)).sum(axis=1).max(axis=(1, 2)) > 2.5
+    truth["landmarks"] = episode.joint_pixels[:, *zip(*LANDMARKS, strict=True)][frames]
+    truth["left"] = episode.conditions.hand == "left"
+    truth["second_hand"] = episode.has_second_hand
+    thumb = episode.thumb[frames]
+    changes = -np.diff(thumb, axis=1).reshape(len(truth), -1) / 0.008
+    truth["thumb"] = np.arcsinh(np.concatenate([changes, thumb[:, 0, ::2] / 0.02], axis=1))
+    return truth
+
+
+def _labels(episode: Episode, ends_us: Array) -> tuple[Array, Array]:
+    spans = episode.spans
+    ongoing = np.array([CLASSES.index(UNKNOWN if span.name in GESTURES else span.name) for span in spans])
+    labels = ongoing[np.searchsorted([span.end_us for span in spans], ends_us - _LOOK_BACK_US // 2)]
+    tolerated = np.full(len(labels), -1)
+    for name, start_us, end_us in spans:
+        if name in GESTURES:
+            # A sigmoid's tail cannot be seen, so a stroke seems to end a little early.
+            since_us = ends_us - (end_us - 0.15 * (end_us - start_us))
+            early = (ends_us > (start_us + end_us) / 2) & (since_us < 0)
+            late = (
+                (since_us >= POSITIVE_US) & (since_us < 1.5 * POSITIVE_US) & (labels == CLASSES.index(REST))
+            )
+            tolerated[early | late] = CLASSES.index(name)
+            labels[(since_us >= 0) & (since_us < POSITIVE_US)] = CLASSES.index(name)
+    return labels, tolerated

@@ -1,0 +1,71 @@
+"""Training shards: the planes of some episodes around the hand, with the truth for each step.
+
+A shard is a folder of arrays that can be memory-mapped. `patches` holds each step's newest plane
+inside that step's window, end to end. `coarse` holds the downsampled planes, if the whole sensor
+was simulated.
+"""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from gestured.events import SENSOR_SIDE
+from gestured.recognition.surface import COARSE_SIDE, Bytes, Surface, SurfaceSpec, downsample
+from gestured_train.simulation.episode import Episode
+from gestured_train.simulation.geometry import Array
+from gestured_train.simulation.labelling import step_truth
+
+PATCH_REACH = 0.8
+"""A patch reaches this many box sides from the box's centre, which leaves room to jitter the crop."""
+
+
+def write_shard(folder: Path, episodes: Iterable[Episode], spec: SurfaceSpec, whole_sensor: bool) -> None:
+    truths, windows, patches = [], [], []
+    coarse = [np.zeros((0, COARSE_SIDE, COARSE_SIDE, 2), np.uint8)]
+    for episode in episodes:
+        truth = step_truth(episode, spec.step_us)
+        kept = _windows(truth["box"], spec.depth)
+        drawn = (
+            None if whole_sensor else [tuple(row) for row in _windows(truth["box"], spec.depth + 1).tolist()]
+        )
+        surface = Surface(spec)
+        for step, events in enumerate(episode.events(spec.step_us, drawn)):
+            surface.paint(events["x"], events["y"], events["p"], events["t"], (step + 1) * spec.step_us)
+            left, top, right, bottom = kept[step]
+            patches.append(surface.planes[0][top:bottom, left:right].flatten())
+            if whole_sensor:
+                coarse.append(downsample(surface.planes[0])[None])
+            surface.roll()
+        truths.append(truth)
+        windows.append(kept)
+    for name, parts in {"truth": truths, "windows": windows, "patches": patches, "coarse": coarse}.items():
+        np.save(folder / f"{name}.npy", np.concatenate(parts))
+
+
+class Shard:
+    def __init__(self, folder: Path) -> None:
+        self.truth: Array = np.load(folder / "truth.npy")
+        self.coarse: Bytes = np.asarray(np.load(folder / "coarse.npy", mmap_mode="r"))
+        self._patches: Bytes = np.asarray(np.load(folder / "patches.npy", mmap_mode="r"))
+        self._windows: Array = np.load(folder / "windows.npy")
+        sizes = 2 * np.prod(self._windows[:, 2:] - self._windows[:, :2], axis=1)
+        self._offsets = np.concatenate([[0], np.cumsum(sizes)])
+
+    def restore(self, row: int, planes: list[Bytes]) -> None:
+        """Put the stack of `row` into `planes`. They are right only within reach of that row's box."""
+        for age, plane in enumerate(planes):
+            if age > self.truth["step"][row]:
+                plane.fill(0)
+                continue
+            left, top, right, bottom = self._windows[row - age].tolist()
+            patch = self._patches[self._offsets[row - age] : self._offsets[row - age + 1]]
+            plane[top:bottom, left:right] = patch.reshape(bottom - top, right - left, 2)
+
+
+def _windows(boxes: Array, steps: int) -> Array:
+    """For each step, the window that covers its patch and those of the `steps - 1` after it."""
+    ahead = boxes[np.minimum(np.arange(len(boxes))[:, None] + np.arange(steps), len(boxes) - 1)]
+    centres, reach = ahead[..., :2], PATCH_REACH * ahead[..., 2:] + 1
+    corners = np.concatenate([(centres - reach).min(axis=1), (centres + reach).max(axis=1) + 1], axis=1)
+    return np.clip(corners, 0, SENSOR_SIDE).astype(np.int32)
