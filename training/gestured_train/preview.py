@@ -71,4 +71,5 @@ def _by_polarity(values: Bytes) -> Array:
 
 def _by_age(cropped: Bytes) -> Array:
     surfaces = np.maximum(cropped[..., 0::2], cropped[..., 1::2])
-    return np.pad(surfaces, [(0, 0), (0, 0), (0, 1)])[..., :3] / 255
+    picture: Array = np.pad(surfaces, [(0, 0), (0, 0), (0, 1)])[..., :3] / 255
+    return picture

@@ -39,7 +39,8 @@ class Sampler:
         self._cumulative = np.cumsum(weights, dtype=float)
 
     def __call__(self, rng: Rng, count: int) -> Array:
-        return self._cumulative.searchsorted(rng.random(count) * self._cumulative[-1], side="right")
+        rows: Array = self._cumulative.searchsorted(rng.random(count) * self._cumulative[-1], side="right")
+        return rows
 
 
 class Steps:

@@ -81,7 +81,7 @@ def landmark_losses(cells: Tensor, truth: Array) -> dict[str, Tensor]:
     weights = visible[..., None] * closeness / (closeness.sum(dim=2, keepdim=True) + 1e-6)
     cells = cells.flatten(1, 2).transpose(1, 2)
     moves = torch.asinh((landmarks[:, :-1] - landmarks[:, 1:]) * (25 / side)).transpose(1, 2).flatten(2)
-    guesses = weights[:, :, None] * cells[:, count:].unflatten(1, (count, -1))
+    guesses = weights[:, :, None] * cells[:, count:].reshape(len(cells), count, -1, side * side)
     errors = functional.smooth_l1_loss(guesses.sum(dim=3), moves * visible[..., None], beta=0.2)
     return {
         "where": -0.3 * (weights * cells[:, :count].log_softmax(dim=2)).sum(dim=2).mean(),

@@ -62,7 +62,8 @@ def _in_hand_frame(points: Array) -> Array:
     index, middle, little = points[5], points[8], points[14]
     y = unit(middle)
     z = unit(np.cross(little - index, y))
-    return points @ np.stack([np.cross(y, z), y, z], axis=1) / np.linalg.norm(middle)
+    turned: Array = points @ np.stack([np.cross(y, z), y, z], axis=1) / np.linalg.norm(middle)
+    return turned
 
 
 if __name__ == "__main__":

@@ -60,46 +60,31 @@ class Episode:
         self._mirror = np.array([-1 if left else 1, 1, 1])
 
         gait = staging.random_gait(rng, times, conditions.walking)
-        has_second = activity != "absent" and (
-            activity == "typing" or rng.random() < world.second_hand_chance
+        self.has_second_hand = activity == "typing" or (
+            activity != "absent" and rng.random() < world.second_hand_chance
         )
         while True:
             camera = staging.nominal_camera(rng, world.mount)
             head = staging.head_motion(rng, times, camera, gait)
-            place = staging.random_place(rng, camera, world.mount, side=has_second)
+            place = staging.random_place(rng, camera, world.mount, side=self.has_second_hand)
             arm = staging.stage_arm(rng, times, hand, script, gait, place, activity == "typing")
-            turn_back = head[..., :3].swapaxes(-1, -2) * self._mirror[:, None]
-            self._to_camera = rigid(turn_back, -apply(turn_back, head[..., 3]))
-            self.boxes = self._boxes(arm.focus, hand)
-            margin = self.boxes[:, 2:] * 0.1
-            self.in_view = ((self.boxes[:, :2] > margin) & (self.boxes[:, :2] < SENSOR_SIDE - margin)).all(
-                axis=1
-            )
-            if all(
-                self.in_view[g.start_us // FRAME_US : g.end_us // FRAME_US + 1].all() for g in self.gestures
-            ):
+            self._watch(head, arm, hand)
+            # A gesture that the camera cannot see would be a label that nothing could earn.
+            strokes = (slice(g.start_us // FRAME_US, g.end_us // FRAME_US + 1) for g in self.gestures)
+            if all(self.in_view[stroke].all() for stroke in strokes):
                 break
 
         eye_height = rng.uniform(1.15, 1.8)
         figures = staging.torso_and_legs(rng, gait, eye_height)[0 if rng.random() < 0.6 else 1 :]
         if activity == "absent":
-            self.in_view[:] = False
-            self.boxes[:, :2] = np.clip(
-                160 + 80 * (wander(rng, times, 0.01, 0.1, 2) + rng.normal(0, 0.5, 2)), 10, 310
-            )
+            self._look_at_nothing(rng, times)
         else:
             figures = [arm.figure, staging.upper_arm(rng, hand, arm), *figures]
         if activity == "scrolling":
             figures.append(staging.phone(rng, arm))
-        self.has_second_hand = has_second
-        if has_second:
-            other = np.minimum(staging.random_place(rng, camera, world.mount, -1), (place[0] - 0.2, 1, 1))
-            chore: Activity = "typing" if activity == "typing" else "fidgeting"
-            other_script = perform(Performer(rng, hand, not left), chore, self.duration_us)
-            second = staging.stage_arm(
-                rng, times, hand, other_script, gait, other * (-1, 1, 1), chore == "typing"
-            )
-            figures.append(second.figure.mirrored())
+        if self.has_second_hand:
+            beside = np.minimum(staging.random_place(rng, camera, world.mount, -1), (place[0] - 0.2, 1, 1))
+            figures.append(self._second_hand(rng, times, hand, gait, beside))
 
         self.thumb = _thumb_measures(hand, arm, left)
         self.joint_pixels = self._project(arm.joints)[..., :2]
@@ -123,6 +108,26 @@ class Episode:
                 sensor.expose(frame, self.renderer.draw(frame, window), window)
             yield sensor.read_out(step * step_us, (step + 1) * step_us)
 
+    def _watch(self, head: Array, arm: Arm, hand: Hand) -> None:
+        """Put the camera on this head, and find the hand's box in each frame."""
+        turn_back = head[..., :3].swapaxes(-1, -2) * self._mirror[:, None]
+        self._to_camera = rigid(turn_back, -apply(turn_back, head[..., 3]))
+        self.boxes: Array = self._project(arm.focus) * (1, 1, BOX_PALMS * hand.palm_length)
+        centres, margin = self.boxes[:, :2], self.boxes[:, 2:] * 0.1
+        self.in_view: Array = np.all((centres > margin) & (centres < SENSOR_SIDE - margin), axis=1)
+
+    def _look_at_nothing(self, rng: Rng, times: Array) -> None:
+        """With no hand, let the box roam, so that stage 4 meets the things that are not hands."""
+        self.in_view[:] = False
+        roaming = wander(rng, times, 0.01, 0.1, 2) + rng.normal(0, 0.5, 2)
+        self.boxes[:, :2] = np.clip(160 + 80 * roaming, 10, 310)
+
+    def _second_hand(self, rng: Rng, times: Array, hand: Hand, gait: staging.Gait, place: Array) -> Figure:
+        typing = self.conditions.activity == "typing"
+        performer = Performer(rng, hand, left=self.conditions.hand == "right")
+        script = perform(performer, "typing" if typing else "fidgeting", self.duration_us)
+        return staging.stage_arm(rng, times, hand, script, gait, place * (-1, 1, 1), typing).figure.mirrored()
+
     def _in_camera(self, points: Array) -> Array:
         to_camera = self._to_camera.reshape(len(points), *[1] * (points.ndim - 2), 3, 4)
         moved: Array = apply(to_camera[..., :3], points) + to_camera[..., 3]
@@ -133,10 +138,6 @@ class Episode:
         seen = self._in_camera(points)
         scale = self._focal_px / np.maximum(seen[..., 2:], 0.12)
         return np.concatenate([seen[..., :2] * scale + SENSOR_SIDE / 2, scale], axis=-1)
-
-    def _boxes(self, focus: Array, hand: Hand) -> Array:
-        boxes: Array = self._project(focus) * (1, 1, BOX_PALMS * hand.palm_length)
-        return boxes
 
     def _seen_by_camera(self, figure: Figure) -> Figure:
         if self._mirror[0] < 0:

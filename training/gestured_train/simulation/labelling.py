@@ -49,7 +49,8 @@ def step_truth(episode: Episode, step_us: int) -> Array:
     truth["box"] = np.clip(episode.boxes[(now + frames[:, 1]) // 2], 0, (SENSOR_SIDE, SENSOR_SIDE, 120))
     tips = episode.joint_pixels[frames, :, 3]
     truth["moving"] = np.abs(np.diff(tips, axis=1)).sum(axis=1).max(axis=(1, 2)) > 2.5
-    truth["landmarks"] = episode.joint_pixels[:, *zip(*LANDMARKS, strict=True)][frames]
+    digits, joints = np.transpose(LANDMARKS)
+    truth["landmarks"] = episode.joint_pixels[:, digits, joints][frames]
     truth["left"] = episode.conditions.hand == "left"
     truth["second_hand"] = episode.has_second_hand
     thumb = episode.thumb[frames]

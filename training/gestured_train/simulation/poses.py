@@ -30,8 +30,8 @@ _THUMB_LIMITS = np.radians([(-70, -45, -45, -25, -20, -30), (50, 60, 55, 25, 65,
 def fingers(rng: Rng, base_degrees: ArrayLike, middle_degrees: ArrayLike, fan_degrees: float = 2) -> Array:
     """A pose with the four fingers bent as given, and the thumb relaxed."""
     pose = np.zeros((5, 6))
-    pose[INDEX:, BASE_BEND] = base_degrees + rng.normal(0, 3, 4)
-    pose[INDEX:, MIDDLE_BEND] = middle_degrees + rng.normal(0, 3, 4)
+    pose[INDEX:, BASE_BEND] = np.add(base_degrees, rng.normal(0, 3, 4))
+    pose[INDEX:, MIDDLE_BEND] = np.add(middle_degrees, rng.normal(0, 3, 4))
     pose[INDEX:, TIP_BEND] = pose[INDEX:, MIDDLE_BEND] * rng.uniform(0.35, 0.75)
     pose[INDEX:, SPREAD] = fan_degrees * np.array([1, 0, -1, -2]) + rng.normal(0, 1.5, 4)
     pose[THUMB] = rng.normal((0, 0, 0, 0, 10, 10), (10, 8, 6, 3, 8, 12))

@@ -82,7 +82,7 @@ def _shade(
     receivers: int,
     directions: Array,
     light: Array,
-    focal: float,
+    focal: f32,
     points: Array,
 ) -> None:
     """Fill `points` with each vertex's supersampled x and y, inverse depth and radiance."""
@@ -164,7 +164,7 @@ def _backdrop(
     scales: Array,
     table: Array,
     camera: Array,
-    focal: float,
+    focal: f32,
     window: Window,
     image: Array,
 ) -> None:
@@ -205,7 +205,7 @@ def _backdrop(
 
 
 @kernel
-def _narrow(low: float, high: float, value: float, slope: float) -> tuple[float, float]:
+def _narrow(low: f32, high: f32, value: f32, slope: f32) -> tuple[f32, f32]:
     """The part of a span over which `value + slope * x` is not negative."""
     crossing = min(max(-(value + f32(1e-4)) / (slope + f32(1e-12)), f32(-1)), f32(1e4))
     return (max(low, crossing), high) if slope >= 0 else (low, min(high, crossing))

@@ -81,7 +81,7 @@ class Sensor:
 @kernel
 def _expose(
     image: Array,
-    gain: float,
+    gain: f32,
     grain: Array,
     traits: Array,
     thresholds: Array,

@@ -68,4 +68,5 @@ def _windows(boxes: Array, steps: int) -> Array:
     ahead = boxes[np.minimum(np.arange(len(boxes))[:, None] + np.arange(steps), len(boxes) - 1)]
     centres, reach = ahead[..., :2], PATCH_REACH * ahead[..., 2:] + 1
     corners = np.concatenate([(centres - reach).min(axis=1), (centres + reach).max(axis=1) + 1], axis=1)
-    return np.clip(corners, 0, SENSOR_SIDE).astype(np.int32)
+    windows: Array = np.clip(corners, 0, SENSOR_SIDE).astype(np.int32)
+    return windows

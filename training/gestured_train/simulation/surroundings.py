@@ -72,7 +72,7 @@ def _texture(rng: Rng) -> Array:
 def _load_photograph(name: str) -> Array:
     picture = getattr(data, name)()
     grey = color.rgb2gray(picture) if picture.ndim == 3 else picture / 255
-    resized: Array = transform.resize(grey, (TEXTURE_SIDE * 3 // 2,) * 2)
+    resized: Array = transform.resize(grey, (TEXTURE_SIDE * 3 // 2,) * 2)  # type: ignore[no-untyped-call]
     return resized
 
 
@@ -81,7 +81,8 @@ def _photograph(rng: Rng) -> Array:
     part = _load_photograph(str(rng.choice(PHOTOGRAPHS)))[
         top : top + TEXTURE_SIDE, left : left + TEXTURE_SIDE
     ]
-    return np.log(part + 0.1) * rng.choice([-1, 1])
+    pattern: Array = np.log(part + 0.1) * rng.choice([-1, 1])
+    return pattern
 
 
 def _cloud(rng: Rng) -> Array:
@@ -89,7 +90,8 @@ def _cloud(rng: Rng) -> Array:
     across, down = fft.rfftfreq(TEXTURE_SIDE) * log_uniform(rng, 0.15, 1), fft.fftfreq(TEXTURE_SIDE)[:, None]
     spectrum = (np.hypot(across, down) + 0.01) ** -rng.uniform(0.5, 2.2)
     noise: Array = fft.irfft2(spectrum * np.exp(2j * np.pi * rng.random(spectrum.shape)))
-    return np.tanh((noise - noise.mean()) / noise.std() * log_uniform(rng, 0.3, 8))
+    pattern: Array = np.tanh((noise - noise.mean()) / noise.std() * log_uniform(rng, 0.3, 8))
+    return pattern
 
 
 def _tiles(rng: Rng) -> Array:
