@@ -71,7 +71,7 @@ def test_an_interrupted_run_ends_as_an_unbroken_one(tmp_path, monkeypatch):
         torch.manual_seed(0)
         network, allowed = Backbone(6, 24, LAYERS), iter(range(batches))
 
-        def losses(rng, count):
+        def losses(rng, count, progress):
             next(allowed)
             return {"size": network.maps(torch.from_numpy(images_of(rng, count)))[-1].square().mean()}
 

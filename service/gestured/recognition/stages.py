@@ -22,6 +22,9 @@ TYPICAL_BOX_SIDE = 52.0
 MIN_PRESENCE = 0.1
 """Below this presence no score can come near a threshold, so stages 4 and 5 do not run."""
 
+FAVOUR, FAVOUR_REACH = 3.5, 35
+"""The log odds by which cells within so many pixels of the recent boxes are preferred."""
+
 
 @dataclass(frozen=True, slots=True)
 class Reading:
@@ -42,6 +45,9 @@ class Model:
         self._layers = bundle.layers
         self._locator = Graph(bundle.locator_graph, provider)
         self._features = Graph(bundle.feature_graph, provider)
+        self.grid_side = len(
+            self._locator(np.zeros((COARSE_SIDE, COARSE_SIDE, self.spec.input_channels), np.uint8))
+        )
         self.embedding_size = len(self._layers["embed.bias"])
 
     @classmethod
@@ -63,14 +69,18 @@ class Model:
         """Where stages 2 and 4 really run."""
         return self._features.provider
 
-    def locate(self, coarse: Bytes) -> tuple[float, Box]:
-        """Stages 2 and 3: each cell of a grid bids for the hand, against a fixed bid for no hand."""
+    def locate(self, coarse: Bytes, favour: Floats | float = 0.0) -> tuple[float, Box]:
+        """Stages 2 and 3: each cell of a grid bids for the hand, against a fixed bid for no hand.
+
+        `favour` is added to the bids when choosing among the cells, and does not affect presence.
+        """
         features = self._locator(coarse)
-        side = len(features)
+        side = self.grid_side
         cells = self._dense("box", features.reshape(side * side, -1).astype(np.float32))
-        best = int(cells[:, 0].argmax())
-        bid, dx, dy, log_side = cells[best].tolist()
-        log_odds = bid + math.log(np.exp(cells[:, 0] - bid).sum())
+        bids = cells[:, 0]
+        best, highest = int((bids + favour).argmax()), float(bids.max())
+        _, dx, dy, log_side = cells[best].tolist()
+        log_odds = highest + math.log(np.exp(bids - highest).sum())
         row, column = divmod(best, side)
         pitch = SENSOR_SIDE / side
         box = Box(
@@ -109,14 +119,16 @@ class Stages:
         self.model = model
         self.history = np.zeros((model.manifest.history, model.embedding_size), np.float32)
         self._coarse = [np.zeros((COARSE_SIDE, COARSE_SIDE, 2), np.uint8)] * model.spec.depth
+        self._favour = np.zeros((model.grid_side, model.grid_side), np.float32)
         self._no_scores = np.zeros(len(model.manifest.classes), np.float32)
 
     def read(self, planes: list[Bytes]) -> Reading:
         model = self.model
         self._coarse = [downsample(planes[0]), *self._coarse[:-1]]
-        presence, box = model.locate(stack(self._coarse, model.spec))
+        presence, box = model.locate(stack(self._coarse, model.spec), self._favour.reshape(-1))
         if presence < MIN_PRESENCE:
             return self._nothing(presence)
+        self._follow(box, presence)
         self._remember(model.describe(crop(planes, box, model.manifest.crop_size, model.spec)))
         probabilities, hand = model.classify(self.history)
         return Reading(presence, box, probabilities * np.float32(presence), hand)
@@ -124,7 +136,20 @@ class Stages:
     def skip(self) -> Reading:
         """Pass over a step whose surfaces are known to show nothing."""
         self._coarse = [np.zeros_like(self._coarse[0]), *self._coarse[:-1]]
+        self._favour.fill(0)
         return self._nothing(0.0)
+
+    def _follow(self, box: Box, presence: float) -> None:
+        """Shift favour toward the cells around `box`, since a hand does not leap across the image."""
+        share, pitch = presence / 2, SENSOR_SIDE / len(self._favour)
+        rows, columns = (
+            slice(
+                max(round((centre - FAVOUR_REACH) / pitch), 0), max(round((centre + FAVOUR_REACH) / pitch), 0)
+            )
+            for centre in (box.y, box.x)
+        )
+        self._favour *= 1 - share
+        self._favour[rows, columns] += share * FAVOUR
 
     def _nothing(self, presence: float) -> Reading:
         self._remember(0.0)

@@ -13,6 +13,9 @@ from gestured_train.simulation.labelling import THUMB_MIRROR
 from gestured_train.simulation.performer import REST, UNKNOWN, UNTRACKED
 from gestured_train.simulation.shards import PATCH_REACH, Shard
 
+LOCATOR_ERROR = 0.115
+"""About how far the locator's box is off along each axis, in box sides."""
+
 _MIRRORED = np.array([*mirrored_classes(), -1])
 
 
@@ -52,13 +55,13 @@ class Steps:
         self._starts = np.cumsum([0, *(len(shard.truth) for shard in shards)])
         self._planes = Surface(spec).planes
 
-    def crops(self, rng: Rng, rows: Array, size: int) -> tuple[Bytes, Array]:
-        """Crops at boxes about as far off as the locator's, and their truth, with landmarks from 0 to 1."""
+    def crops(self, rng: Rng, rows: Array, size: int, jitter: float = LOCATOR_ERROR) -> tuple[Bytes, Array]:
+        """Crops at boxes that are off by `jitter` sides, and their truth, with landmarks from 0 to 1."""
         truth = self.truth[rows]
         x, y, side = truth["box"].T
         scale = np.exp(np.clip(rng.normal(0, 0.11, len(rows)), -0.3, 0.22))
         room = PATCH_REACH - scale / 2
-        dx, dy = np.clip(rng.normal(0, 0.075, (2, len(rows))), -room, room) * side
+        dx, dy = np.clip(rng.normal(0, jitter, (2, len(rows))), -room, room) * side
         boxes = np.stack([x + dx, y + dy, side * scale], axis=1)
         truth["landmarks"] = (truth["landmarks"] - boxes[:, None, None, :2]) / boxes[:, None, None, 2:] + 0.5
         images = []
@@ -93,16 +96,19 @@ class CropBatches:
         weights = np.array([shares.get(name, 1.5) for name in CLASSES])[steps.truth["label"]]
         self._sample = Sampler(np.maximum(weights, 2 * is_stroke(steps.truth)))
 
-    def __call__(self, rng: Rng, count: int) -> tuple[Bytes, Array]:
-        images, truth = self._steps.crops(rng, self._sample(rng, count), self._size)
+    def __call__(self, rng: Rng, count: int, progress: float) -> tuple[Bytes, Array]:
+        # Training starts on boxes that are nearly right, and ends on events as the sensor gave them.
+        jitter = 0.075 if progress < 0.4 else LOCATOR_ERROR
+        images, truth = self._steps.crops(rng, self._sample(rng, count), self._size, jitter)
         turned = np.arange(count) % 3 > 0
         images[turned], truth["landmarks"][turned] = _turn(rng, images[turned], truth["landmarks"][turned])
-        # A quarter have light and dark exchanged, which leaves their motion as it was.
-        images[1::4] = images[1::4].view(np.uint16).byteswap().view(np.uint8)
-        # A quarter lose some of their events, as on a less sensitive sensor.
-        thinned = images[::4]
-        kept = rng.uniform(0.55, 1, (len(thinned), 1, 1, 1))
-        thinned *= rng.random(thinned.shape, np.float32) < kept
+        if progress < 0.7:
+            # A quarter have light and dark exchanged, which leaves their motion as it was.
+            images[1::4] = images[1::4].view(np.uint16).byteswap().view(np.uint8)
+            # A quarter lose some of their events, as on a less sensitive sensor.
+            thinned = images[::4]
+            kept = rng.uniform(0.55, 1, (len(thinned), 1, 1, 1))
+            thinned *= rng.random(thinned.shape, np.float32) < kept
         return _mirror_half(images, truth, 1)
 
 
@@ -115,7 +121,7 @@ class CoarseBatches:
         self._sample = Sampler(np.where(is_stroke(truth), 4, ~truth["second_hand"]))
         self._empty = np.flatnonzero(~truth["in_view"] & ~truth["second_hand"])
 
-    def __call__(self, rng: Rng, count: int) -> tuple[Bytes, Array]:
+    def __call__(self, rng: Rng, count: int, progress: float) -> tuple[Bytes, Array]:
         rows = self._sample(rng, count)
         images, truth = self._steps.coarse(rows), self._steps.truth[rows]
         for image, box in zip(images, truth["box"], strict=True):

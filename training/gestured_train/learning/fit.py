@@ -14,8 +14,8 @@ from gestured_train.simulation.geometry import Rng
 
 SAVE_EVERY_S = 60
 
-Losses = Callable[[Rng, int], dict[str, Tensor]]
-"""Draws a batch of the given size, and returns the named losses to be summed."""
+Losses = Callable[[Rng, int, float], dict[str, Tensor]]
+"""From a batch size and the share of training that is done, to the named losses of a fresh batch."""
 
 
 class Muon(torch.optim.Optimizer):
@@ -65,10 +65,10 @@ def fit(network: nn.Module, losses: Losses, schedule: Schedule, checkpoint: Path
     for update in bar:
         rng = np.random.default_rng([seed, schedule.updates, update])
         torch.manual_seed(int(rng.integers(1 << 62)))
-        terms = losses(rng, schedule.batch)
+        progress = (update + 0.5) / schedule.updates
+        terms = losses(rng, schedule.batch, progress)
         network.zero_grad()
         torch.autograd.backward(torch.stack(list(terms.values())).sum())
-        progress = (update + 0.5) / schedule.updates
         for optimiser in optimisers:
             optimiser.param_groups[0]["lr"] = schedule.learning_rate * min(
                 progress / 0.02, 1, (1 - progress) / 0.8

@@ -42,7 +42,7 @@ class Backbone(nn.Module):
         )
         return [each.permute(0, 2, 3, 1) for each in maps][1:]
 
-    def losses(self, images: Tensor, truth: Array) -> dict[str, Tensor]:
+    def losses(self, images: Tensor, truth: Array, progress: float) -> dict[str, Tensor]:
         raise NotImplementedError
 
     def quantise(self) -> None:
@@ -64,7 +64,7 @@ class Locator(Backbone):
         with torch.no_grad():
             self.dense.bias[0] = -4
 
-    def losses(self, images: Tensor, truth: Array) -> dict[str, Tensor]:
+    def losses(self, images: Tensor, truth: Array, progress: float) -> dict[str, Tensor]:
         return box_losses(self.dense(self.maps(images)[-1]), truth)
 
 
@@ -78,10 +78,13 @@ class Features(Backbone):
         self.dense = nn.Linear(self.width, len(CLASSES) + 1 + THUMB_TARGETS)
         self.landmarks = nn.Linear(layers[self._halfway][0], LANDMARK_OUTPUTS)
 
-    def losses(self, images: Tensor, truth: Array) -> dict[str, Tensor]:
+    def losses(self, images: Tensor, truth: Array, progress: float) -> dict[str, Tensor]:
         maps = self.maps(images)
         outputs = self.dense(maps[-1].flatten(1))
-        losses = gesture_losses(outputs, truth) | landmark_losses(self.landmarks(maps[self._halfway]), truth)
+        # Landmarks speed up early learning, and then give way to the gestures.
+        weight = min(1, (1 - progress) / 0.6)
+        landmarks = landmark_losses(self.landmarks(maps[self._halfway]), truth)
+        losses = gesture_losses(outputs, truth) | {name: weight * loss for name, loss in landmarks.items()}
         return losses | {"thumb": thumb_loss(outputs[:, -THUMB_TARGETS:], truth)}
 
 

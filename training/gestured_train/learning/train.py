@@ -108,7 +108,7 @@ def train_head(
     def learn(name: str, traces: Traces, schedule: Schedule) -> None:
         sample = Sampler(traces.seen)
 
-        def losses(rng: Rng, count: int) -> dict[str, Tensor]:
+        def losses(rng: Rng, count: int, progress: float) -> dict[str, Tensor]:
             rows = sample(rng, count)
             history, seen = traces.histories(rows, settings.history)
             return gesture_losses(head(history * scale, seen), traces.truth[rows], settings.gesture_weight)
@@ -131,20 +131,24 @@ def _fit_backbone(
     name: str,
     network: Backbone,
     settings: Convolutions,
-    batches: Callable[[Rng, int], tuple[Array, Array]],
+    batches: Callable[[Rng, int, float], tuple[Array, Array]],
     inputs: object,
 ) -> Path:
     """Train in float, then with fake quantisation. Returns the last checkpoint."""
 
-    def losses(rng: Rng, count: int) -> dict[str, Tensor]:
-        images, truth = batches(rng, count)
-        return network.losses(torch.from_numpy(images[..., : 2 * run.recipe.surface.depth].copy()), truth)
+    def losses(rng: Rng, count: int, progress: float) -> dict[str, Tensor]:
+        images, truth = batches(rng, count, progress)
+        return network.losses(
+            torch.from_numpy(images[..., : 2 * run.recipe.surface.depth].copy()), truth, progress
+        )
 
     in_float = run.path(f"{name}-float", inputs, settings.layers, settings.in_float).with_suffix(".pt")
     fit(network, losses, settings.in_float, in_float, run.recipe.seed)
     network.quantise()
     quantised = run.path(f"{name}-int8", inputs, settings).with_suffix(".pt")
-    fit(network, losses, settings.quantised, quantised, run.recipe.seed)
+    fit(
+        network, lambda rng, count, _: losses(rng, count, 1.0), settings.quantised, quantised, run.recipe.seed
+    )
     return quantised
 
 
