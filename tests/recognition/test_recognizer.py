@@ -25,7 +25,9 @@ class ScriptedModel(Model):
         self.manifest, self.spec = manifest, manifest.surface
         self.inputs = []
 
-    def locate(self, coarse):
+    grid_side = 16
+
+    def locate(self, coarse, favour):
         self.inputs.append(zlib.crc32(coarse))
         return 1.0, Box(160, 160, 320)
 
