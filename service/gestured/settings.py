@@ -1,18 +1,24 @@
 """The daemon's settings: defaults, then a TOML file, then `GESTURED_*` variables, then flags."""
 
 import os
+import re
 import tomllib
+from collections.abc import Iterator, Mapping
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field, ValidationError, field_validator
+import pydantic_settings
+from pydantic import BaseModel, Field, SecretStr, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
 from gestured.errors import GesturedError
 
 ENV_PREFIX = "GESTURED_"
 MAX_CONFIG_BYTES = 1 << 20
+
+_TOKEN = re.compile(r"[\w.~-]{16,256}", re.ASCII)
+_ORIGIN = re.compile(r"[a-z][a-z\d+.-]*://[\w.:\[\]-]+", re.ASCII)
 
 
 class SettingsError(GesturedError):
@@ -27,44 +33,89 @@ def is_loopback(host: str) -> bool:
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix=ENV_PREFIX, env_ignore_empty=True, frozen=True)
+    model_config = SettingsConfigDict(
+        env_prefix=ENV_PREFIX, env_nested_delimiter="__", env_ignore_empty=True, frozen=True
+    )
 
-    host: str = "127.0.0.1"
+    token: SecretStr | None = None
+    host: str = Field(default="127.0.0.1", min_length=1)
     port: int = Field(default=8765, ge=0, le=65535)
+    origins: tuple[str, ...] = ()
     max_clients: int = Field(default=128, ge=1, le=512)
     model: Path | None = None
     provider: Literal["auto", "cpu", "qnn", "qnn-emulator"] = "auto"
     threshold: float | None = Field(default=None, gt=0, le=1)
     pairing_ms: int = Field(default=480, ge=0, le=2000)
+    preview: bool | None = None
+    inject: bool = False
+    trials: Path | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    @field_validator("token")
+    @classmethod
+    def _be_hard_to_guess(cls, token: SecretStr | None) -> SecretStr | None:
+        if token is not None and not _TOKEN.fullmatch(token.get_secret_value()):
+            raise ValueError("give 16 to 256 letters, digits or -._~, as `openssl rand -hex 24` prints")
+        return token
 
     @field_validator("host")
     @classmethod
-    def _stay_on_this_machine(cls, host: str) -> str:
-        if not is_loopback(host):
-            raise ValueError("gestured listens only on loopback, so use 127.0.0.1, ::1 or localhost")
+    def _leave_loopback_only_with_a_token(cls, host: str, others: ValidationInfo) -> str:
+        # A token that failed its own check is absent here, and has its own message.
+        if not is_loopback(host) and others.data.get("token", True) is None:
+            raise ValueError(
+                "without a token gestured listens only on loopback. "
+                "Use 127.0.0.1, or set `token` in the config or GESTURED_TOKEN"
+            )
         return host
+
+    @field_validator("origins")
+    @classmethod
+    def _spell_as_browsers_do(cls, origins: tuple[str, ...]) -> tuple[str, ...]:
+        spelled = tuple(
+            re.sub(r"^(http://.*):80$|^(https://.*):443$", r"\1\2", origin.lower().removesuffix("/"))
+            for origin in origins
+        )
+        if not all(map(_ORIGIN.fullmatch, spelled)):
+            raise ValueError("write each as scheme://host or scheme://host:port, with no path or wildcard")
+        return spelled
+
+
+def keys(model: type[BaseModel] = Settings) -> Iterator[str]:
+    """Every setting's key, dotted where it lies in a table."""
+    for name, field in model.model_fields.items():
+        if isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel):
+            yield from (f"{name}.{key}" for key in keys(field.annotation))
+        else:
+            yield name
 
 
 def load_settings(config: Path | None = None, **flags: Any) -> Settings:
     """Merge the layers. A flag that is `None` was not given."""
+    return load_with_sources(config, **flags)[0]
+
+
+def load_with_sources(config: Path | None = None, **flags: Any) -> tuple[Settings, dict[str, str]]:
+    """The settings, and where each that is not a default was set."""
     in_file = _read_config(config) if config else {}
     in_environment = _read_environment()
     in_flags = {key: value for key, value in flags.items() if value is not None}
-    origins = (
+    sources = (
         {key: f"{key} in {config}" for key in in_file}
         | {key: _variable(key) for key in in_environment}
         | {key: f"--{key.replace('_', '-')}" for key in in_flags}
     )
     try:
-        return Settings(**(in_file | in_environment | in_flags))
+        return Settings(**_nested(in_file | in_environment | in_flags)), sources
     except ValidationError as error:
-        problems = (
-            f"{origins[str(problem['loc'][0])]} cannot be {problem['input']!r}: "
-            f"{problem['msg'].removeprefix('Value error, ')}"
-            for problem in error.errors()
-        )
-        raise SettingsError("; ".join(problems)) from None
+        raise SettingsError("; ".join(_explain(fault, sources) for fault in error.errors())) from None
+
+
+def _explain(fault: Mapping[str, Any], sources: dict[str, str]) -> str:
+    place = ".".join(map(str, fault["loc"]))
+    source = next((source for key, source in sources.items() if f"{place}.".startswith(f"{key}.")), place)
+    value = "that" if place == "token" else repr(fault["input"])
+    return f"{source} cannot be {value}: {fault['msg'].removeprefix('Value error, ')}"
 
 
 def _read_config(path: Path) -> dict[str, Any]:
@@ -73,25 +124,51 @@ def _read_config(path: Path) -> dict[str, Any]:
             content = file.read(MAX_CONFIG_BYTES + 1)
         if len(content) > MAX_CONFIG_BYTES:
             raise ValueError("it is larger than 1 MiB")
-        values = tomllib.loads(content.decode("utf-8-sig"))
+        values = _dotted(tomllib.loads(content.decode("utf-8-sig")))
     except OSError as error:
         raise SettingsError(f"cannot read {path}: {error.strerror}. Check the path after --config") from None
     except (ValueError, RecursionError) as error:
         raise SettingsError(f"cannot read {path}: {error}. Write the settings as UTF-8 TOML") from None
-    _refuse_unknown(list(values), list(Settings.model_fields), where=str(path))
-    if isinstance(values.get("model"), str):
-        values["model"] = path.parent / values["model"]
+    _refuse_unknown(list(values), list(keys()), where=str(path))
+    for key in _PATH_KEYS:
+        if isinstance(values.get(key), str):
+            values[key] = path.parent / values[key]
     return values
 
 
 def _read_environment() -> dict[str, Any]:
     names = [name for name in map(str.upper, os.environ) if name.startswith(ENV_PREFIX)]
-    _refuse_unknown(names, [_variable(key) for key in Settings.model_fields], where="the environment")
-    return EnvSettingsSource(Settings)()
+    _refuse_unknown(names, [_variable(key) for key in keys()], where="the environment")
+    try:
+        return _dotted(EnvSettingsSource(Settings)())
+    except pydantic_settings.SettingsError as error:
+        raise SettingsError(f'{error}. Write a list in a variable as JSON, such as ["a", "b"]') from None
+
+
+_TABLES = {key.partition(".")[0] for key in keys() if "." in key}
+_PATH_KEYS = ("model", "trials")
+
+
+def _dotted(values: dict[str, Any]) -> dict[str, Any]:
+    flat = {}
+    for name, value in values.items():
+        if name in _TABLES and isinstance(value, dict):
+            flat |= {f"{name}.{key}": each for key, each in value.items()}
+        else:
+            flat[name] = value
+    return flat
+
+
+def _nested(values: dict[str, Any]) -> dict[str, Any]:
+    nested: dict[str, Any] = {}
+    for key, value in values.items():
+        table, _, name = key.rpartition(".")
+        (nested.setdefault(table, {}) if table else nested)[name] = value
+    return nested
 
 
 def _variable(key: str) -> str:
-    return ENV_PREFIX + key.upper()
+    return ENV_PREFIX + key.upper().replace(".", "__")
 
 
 def _refuse_unknown(names: list[str], known: list[str], where: str) -> None:

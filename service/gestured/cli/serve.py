@@ -21,6 +21,18 @@ if TYPE_CHECKING:
 
 HostOption = Annotated[str | None, typer.Option("--host", help="A loopback address. Default: 127.0.0.1.")]
 PortOption = Annotated[int | None, typer.Option("--port", help="0 takes any free port. Default: 8765.")]
+TrialsOption = Annotated[
+    Path | None, typer.Option("--trials", metavar="DIR", help="A folder in which the trial app may save.")
+]
+PreviewOption = Annotated[
+    bool | None,
+    typer.Option(
+        "--preview/--no-preview", help="Let the page show the picture. Default: only for a recording."
+    ),
+]
+InjectOption = Annotated[
+    bool | None, typer.Option("--inject/--no-inject", help="Accept made-up gestures, to test apps.")
+]
 SpeedOption = Annotated[float, typer.Option("--speed", help="Play this many times faster than real time.")]
 
 
@@ -40,6 +52,9 @@ def serve(
     provider: options.ProviderOption = None,
     threshold: options.ThresholdOption = None,
     pairing_ms: options.PairingOption = None,
+    preview: PreviewOption = None,
+    inject: InjectOption = None,
+    trials: TrialsOption = None,
     config: options.ConfigOption = None,
 ) -> None:
     """Publish gestures on a local WebSocket."""
@@ -55,6 +70,9 @@ def serve(
         provider=provider,
         threshold=threshold,
         pairing_ms=pairing_ms,
+        preview=preview,
+        inject=inject,
+        trials=trials,
     )
     if replay is None:
         raise GesturedError(
@@ -73,6 +91,7 @@ def demo(
     provider: options.ProviderOption = None,
     threshold: options.ThresholdOption = None,
     pairing_ms: options.PairingOption = None,
+    trials: TrialsOption = None,
     config: options.ConfigOption = None,
 ) -> None:
     """Serve a simulated recording on a loop, and print its gestures."""
@@ -90,6 +109,8 @@ def demo(
         provider=provider,
         threshold=threshold,
         pairing_ms=pairing_ms,
+        inject=True,
+        trials=trials,
     )
     daemon = _playing(RawRecording(DEMO_RECORDING), settings, speed, loop=True, wait_for_subscriber=False)
     seq = count(1)
@@ -115,6 +136,8 @@ def _playing(
     from gestured.server.daemon import Daemon
     from gestured.sources.playback import Playback
 
+    if settings.preview is None:
+        settings = settings.model_copy(update={"preview": True})
     model = Model.load(settings.model, settings.provider)
     recognizer = Recognizer(model, threshold=settings.threshold, pairing_ms=settings.pairing_ms)
     recognizer.check_sensor(recording.width, recording.height)
