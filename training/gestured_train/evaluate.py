@@ -10,6 +10,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+import numpy as np
 from scipy.stats import chi2
 
 from gestured.recognition.recognizer import Recognizer
@@ -24,6 +25,8 @@ from gestured_train.simulation.episode import Conditions, Episode
 from gestured_train.simulation.labelling import step_truth
 
 DIM_LUX = 30
+STEADY_PX_S = 25
+"""A steady hand crosses the image slower than this: about 8 degrees a second."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class Trial:
     score: Score
     immediate: Score
     moving_hand_us: int
+    hand_speed_px_s: float
 
 
 def run_trial(episode: Episode, recognizer: Recognizer) -> Trial:
@@ -51,6 +55,7 @@ def run_trial(episode: Episode, recognizer: Recognizer) -> Trial:
         score_recording(gestures, labels, episode.duration_us),
         score_recording(immediate, labels, episode.duration_us),
         step_us * int((truth["in_view"] & truth["moving"]).sum()),
+        float(np.median(np.linalg.norm(np.diff(truth["box"][:, :2], axis=0), axis=1))) * 1e6 / step_us,
     )
 
 
@@ -59,7 +64,7 @@ def evaluate(run: Run, bundle: Path) -> dict[str, Any]:
     gesturing, idle = (_trials(run, bundle, purpose) for purpose in ("test_gestures", "test_idle"))
     by_condition: dict[str, Score] = defaultdict(Score)
     for trial in gesturing:
-        for condition in _conditions(trial.conditions):
+        for condition in _conditions(trial):
             by_condition[condition] += trial.score
     overall = as_json(sum((trial.score for trial in gesturing), Score()), published)
     delays_us = [delay for trial in gesturing for delay in trial.immediate.delays_us]
@@ -86,8 +91,10 @@ def _shard_trials(recipe: Recipe, bundle: Path, purpose: str, shard: int) -> lis
     return [run_trial(episode, recognizer) for episode in recipe.episodes(purpose, shard)]
 
 
-def _conditions(conditions: Conditions) -> list[str]:
+def _conditions(trial: Trial) -> list[str]:
+    conditions = trial.conditions
     return [
+        "steady" if trial.hand_speed_px_s < STEADY_PX_S else "unsteady",
         f"{conditions.hand} hand",
         "dim" if conditions.lux < DIM_LUX else "lit",
         "walking" if conditions.walking else "standing",

@@ -107,13 +107,15 @@ class Recognizer:
         self._quiet_steps = 0
 
     def _steps_of_block(self, events: Events) -> Iterator[Step]:
-        x, y, p, t = events["x"], events["y"], events["p"], events["t"].astype(np.int64)
-        if max(x.max(), y.max()) >= SENSOR_SIDE or p.max() > 1 or min(x.min(), y.min(), p.min()) < 0:
+        # Seen as unsigned, a negative coordinate is too large.
+        x, y, p = (events[field].astype(np.uint32) for field in "xyp")
+        if max(x.max(), y.max()) >= SENSOR_SIDE or p.max() > 1:
+            ranges = ", ".join(f"{field} {events[field].min()} to {events[field].max()}" for field in "xyp")
             raise ModelError(
                 f"the model {self.model.manifest.name!r} reads a {SENSOR_SIDE}x{SENSOR_SIDE} sensor with "
-                f"polarities 0 and 1, but these events have x {x.min()} to {x.max()}, "
-                f"y {y.min()} to {y.max()} and p {p.min()} to {p.max()}"
+                f"polarities 0 and 1, but these events have {ranges}"
             )
+        t = events["t"].astype(np.int64)
         start = 0
         while start < len(t):
             first_us = int(t[start])

@@ -97,14 +97,13 @@ class Surface:
         end_us: int,
     ) -> None:
         """Add events that lie on the sensor, and in the window that ends just before `end_us`."""
-        freshness = t - (end_us - self.spec.window_us - self.spec.tick_us)
+        freshness = (t - (end_us - self.spec.window_us - self.spec.tick_us)).astype(np.uint32)
         freshness //= self.spec.tick_us
-        index = y.astype(np.intp)
-        index *= SENSOR_SIDE
-        index += x
-        index <<= 1
-        index += p
-        self.planes[0].reshape(-1)[index] = freshness.astype(np.uint8)
+        index = y.astype(np.uint32, copy=False) * SENSOR_SIDE
+        index += x.astype(np.uint32, copy=False)
+        index += index
+        index += p.astype(np.uint32, copy=False)
+        self.planes[0].reshape(-1)[index.astype(np.intp)] = freshness.astype(np.uint8)
 
     def roll(self) -> None:
         """Begin the next step."""
