@@ -1,6 +1,13 @@
 """ONNX Runtime sessions for stages 2 and 4. Nothing else in the runtime imports ONNX Runtime."""
 
+import logging
 import os
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Literal
 
 # Telemetry can be stopped only before the import.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -10,20 +17,150 @@ import onnxruntime as ort
 from gestured.errors import ModelError
 from gestured.recognition.surface import Bytes
 
+PROVIDERS = ("auto", "cpu", "qnn", "qnn-emulator")
+
+EMULATED_TARGETS = {
+    "Snapdragon 8 Gen 1": {"soc_model": "36", "htp_arch": "69"},
+    "Snapdragon XR2 Gen 2": {"soc_model": "53", "htp_arch": "69"},
+    "QCS6490": {"soc_model": "93", "htp_arch": "68"},
+}
+"""Numbers, because QNN silently takes a name for a generic chip."""
+
+_ONLY_FATAL = 4
+
+log = logging.getLogger(__name__)
+
+
+class ProviderError(ModelError):
+    """The provider that was asked for by name cannot run a graph."""
+
+
+class _Absent(Exception):
+    """This machine has nothing for QNN to run on."""
+
+
+@dataclass(frozen=True, slots=True)
+class Fallback:
+    """Why `auto` is on the CPU."""
+
+    cause: Literal["absent", "failed"]
+    detail: str
+
 
 class Graph:
-    """An int8 graph from one uint8 NHWC image to its uint8 features."""
+    """An int8 graph from one uint8 NHWC image to its uint8 features.
 
-    def __init__(self, onnx_bytes: bytes, provider: str) -> None:
-        if provider not in ("auto", "cpu"):
-            raise ModelError(f"the provider {provider!r} is not in this build. Use 'auto' or 'cpu'")
-        options = ort.SessionOptions()
-        # With more than one thread, the pool spins between steps.
-        options.intra_op_num_threads = 1
-        options.inter_op_num_threads = 1
-        self._session = ort.InferenceSession(onnx_bytes, options, providers=["CPUExecutionProvider"])
-        self.provider = "cpu"
+    `provider` is where it really runs. `auto` moves to the CPU for good, and sets `fallback`, when the
+    NPU is absent or fails. `target` is the chip that `qnn-emulator` compiles for.
+    """
+
+    def __init__(self, onnx_bytes: bytes, provider: str, target: str = "Snapdragon 8 Gen 1") -> None:
+        if provider not in PROVIDERS:
+            raise ModelError(f"there is no provider {provider!r}. Use one of {', '.join(PROVIDERS)}")
+        self.provider = "qnn" if provider == "auto" else provider
+        self.fallback: Fallback | None = None
+        self._spare = onnx_bytes if provider == "auto" else None
+        if provider == "cpu":
+            self.session = _cpu_session(onnx_bytes)
+            return
+        try:
+            emulated = provider == "qnn-emulator"
+            self.session = _emulator_session(onnx_bytes, target) if emulated else _npu_session(onnx_bytes)
+        except Exception as error:
+            self._leave_qnn(error)
 
     def __call__(self, image: Bytes) -> Bytes:
-        features: Bytes = self._session.run(["features"], {"image": image[None]})[0][0]
+        try:
+            features: Bytes = self.session.run(["features"], {"image": image[None]})[0][0]
+        except Exception as error:
+            if self.provider == "cpu":
+                raise
+            self._leave_qnn(error)
+            return self(image)
         return features
+
+    def _leave_qnn(self, error: Exception) -> None:
+        detail = " ".join(str(error).split()).rstrip(".")
+        if self._spare is None:
+            raise ProviderError(
+                f"the provider {self.provider!r} cannot run the model: {detail}. "
+                "Mend that, or use the provider 'auto' or 'cpu'"
+            ) from error
+        self.session, self._spare = _cpu_session(self._spare), None
+        self.fallback = Fallback("absent" if isinstance(error, _Absent) else "failed", detail)
+        self.provider = "cpu"
+        if self.fallback.cause == "failed":
+            log.warning("the Hexagon NPU failed, so a graph falls back to the CPU: %s", detail)
+
+
+def _options() -> Any:
+    options = ort.SessionOptions()
+    # With more than one thread, the pool spins between steps.
+    options.intra_op_num_threads = 1
+    options.inter_op_num_threads = 1
+    # What fails is raised, so ONNX Runtime's own coloured lines would only repeat it.
+    options.log_severity_level = _ONLY_FATAL
+    return options
+
+
+def _cpu_session(onnx_bytes: bytes) -> Any:
+    return ort.InferenceSession(onnx_bytes, _options(), ["CPUExecutionProvider"], enable_fallback=False)
+
+
+def _is_arm64() -> bool:
+    return platform.machine().lower() in ("aarch64", "arm64")
+
+
+def _npu_session(onnx_bytes: bytes) -> Any:
+    # Elsewhere the plugin only emulates, and is not worth its memory to ask.
+    if not _is_arm64():
+        raise _Absent(f"this {platform.machine()} machine has no Hexagon NPU")
+    devices = [each for each in _qnn_devices() if each.device.type == ort.OrtHardwareDeviceType.NPU]
+    if not devices:
+        raise _Absent("QNN finds no Hexagon NPU, for which Linux needs /dev/fastrpc-cdsp")
+    return _qnn_session(onnx_bytes, devices, {})
+
+
+def _emulator_session(onnx_bytes: bytes, target: str) -> Any:
+    if _is_arm64():
+        raise _Absent("the Hexagon emulator runs only on x86_64")
+    with _without_stdout():
+        return _qnn_session(onnx_bytes, _qnn_devices(), EMULATED_TARGETS[target])
+
+
+def _qnn_session(onnx_bytes: bytes, devices: list[Any], target: dict[str, str]) -> Any:
+    """A strict session: by default ONNX Runtime runs on the CPU, unannounced, whatever QNN refuses."""
+    options = _options()
+    options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
+    options.add_session_config_entry("session.record_ep_graph_assignment_info", "1")
+    backend = {"backend_path": _plugin().get_qnn_htp_path(), "htp_performance_mode": "low_power_saver"}
+    options.add_provider_for_devices(devices, backend | target)
+    return ort.InferenceSession(onnx_bytes, options, enable_fallback=False)
+
+
+def _qnn_devices() -> list[Any]:
+    name = _plugin().get_ep_name()
+    return [each for each in ort.get_ep_devices() if each.ep_name == name]
+
+
+@cache
+def _plugin() -> Any:
+    try:
+        import onnxruntime_qnn as qnn
+    except ImportError:
+        raise _Absent("onnxruntime-qnn is not installed (it comes with gestured's `qnn` extra)") from None
+    ort.register_execution_provider_library(qnn.get_ep_name(), qnn.get_library_path())
+    return qnn
+
+
+@contextmanager
+def _without_stdout() -> Iterator[None]:
+    """The emulator prints a greeting from native code, where `replay --json` must hold only gestures."""
+    kept, null = os.dup(1), os.open(os.devnull, os.O_WRONLY)
+    os.dup2(null, 1)
+    try:
+        yield
+    finally:
+        os.dup2(kept, 1)
+        os.close(kept)
+        os.close(null)

@@ -11,7 +11,8 @@ from gestured.assets import DEFAULT_MODEL
 from gestured.errors import ModelError
 from gestured.events import SENSOR_SIDE
 from gestured.recognition.bundle import Bundle, Floats, read_bundle
-from gestured.recognition.providers import Graph
+from gestured.recognition.providers import Fallback, Graph
+from gestured.recognition.stopwatch import Stopwatch
 from gestured.recognition.surface import COARSE_SIDE, Box, Bytes, crop, downsample, stack
 
 Hand = Literal["left", "right"]
@@ -42,6 +43,7 @@ class Model:
     def __init__(self, bundle: Bundle, provider: str = "auto") -> None:
         self.manifest = bundle.manifest
         self.spec = bundle.manifest.surface
+        self.stopwatch = Stopwatch()
         self._layers = bundle.layers
         self._locator = Graph(bundle.locator_graph, provider)
         self._features = Graph(bundle.feature_graph, provider)
@@ -62,12 +64,17 @@ class Model:
             raise
         except Exception as error:
             raise ModelError(f"the model in {folder} does not run ({error}). Export it again") from error
+        model.stopwatch = Stopwatch()
         return model
 
     @property
     def provider(self) -> str:
-        """Where stages 2 and 4 really run."""
-        return self._features.provider
+        """Where stages 2 and 4 really run: `cpu+qnn` if only one of them has fallen back."""
+        return "+".join(sorted({self._locator.provider, self._features.provider}))
+
+    @property
+    def fallback(self) -> Fallback | None:
+        return self._locator.fallback or self._features.fallback
 
     def locate(self, coarse: Bytes, favour: Floats | float = 0.0) -> tuple[float, Box]:
         """Stages 2 and 3: each cell of a grid bids for the hand, against a fixed bid for no hand.
@@ -75,6 +82,7 @@ class Model:
         `favour` is added to the bids when choosing among the cells, and does not affect presence.
         """
         features = self._locator(coarse)
+        self.stopwatch.lap(2)
         side = self.grid_side
         cells = self._dense("box", features.reshape(side * side, -1).astype(np.float32))
         bids = cells[:, 0]
@@ -92,7 +100,9 @@ class Model:
 
     def describe(self, image: Bytes) -> Floats:
         """Stage 4: a crop's features, reduced to the short vector that stage 5 remembers."""
-        return self._dense("embed", self._features(image).reshape(-1).astype(np.float32))
+        features = self._features(image)
+        self.stopwatch.lap(4)
+        return self._dense("embed", features.reshape(-1).astype(np.float32))
 
     def classify(self, history: Floats) -> tuple[Floats, Hand]:
         """Stage 5: class probabilities and handedness from the last steps' vectors, newest first."""
@@ -123,14 +133,21 @@ class Stages:
         self._no_scores = np.zeros(len(model.manifest.classes), np.float32)
 
     def read(self, planes: list[Bytes]) -> Reading:
-        model = self.model
+        model, stopwatch = self.model, self.model.stopwatch
+        stopwatch.start()
         self._coarse = [downsample(planes[0]), *self._coarse[:-1]]
-        presence, box = model.locate(stack(self._coarse, model.spec), self._favour.reshape(-1))
+        coarse = stack(self._coarse, model.spec)
+        stopwatch.lap(1)
+        presence, box = model.locate(coarse, self._favour.reshape(-1))
         if presence < MIN_PRESENCE:
+            stopwatch.lap(3)
             return self._nothing(presence)
         self._follow(box, presence)
-        self._remember(model.describe(crop(planes, box, model.manifest.crop_size, model.spec)))
+        image = crop(planes, box, model.manifest.crop_size, model.spec)
+        stopwatch.lap(3)
+        self._remember(model.describe(image))
         probabilities, hand = model.classify(self.history)
+        stopwatch.lap(5)
         return Reading(presence, box, probabilities * np.float32(presence), hand)
 
     def skip(self) -> Reading:
