@@ -27,7 +27,7 @@ class Damage:
 
 
 _MEANINGS = {
-    "trailing_bytes": "cut short inside a word, bytes dropped",
+    "trailing_bytes": "cut short inside a word or row, bytes dropped",
     "unplaced_words": "pixel words dropped before the first time or address word",
     "outside_events": "events dropped outside the sensor",
     "backward_jumps": "backward jumps of the clock",

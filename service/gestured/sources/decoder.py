@@ -1,7 +1,8 @@
 """What the decoders of all formats share: the clock, bit masks, and the final event array."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,8 @@ class Decoder(ABC):
     word_bytes: int
     counter_bits: int
     tick_bits: int
+    start_us = 0
+    """The first time that the stream stated."""
 
     def __init__(self, width: int, height: int) -> None:
         self.damage = Damage()
@@ -38,6 +41,12 @@ class Decoder(ABC):
     def decode(self, data: bytes) -> Events:
         """The events in the stream's next whole words."""
 
+    def read(self, file: BinaryIO, chunk_bytes: int) -> Iterator[Events]:
+        """The events in the rest of a file, a chunk at a time."""
+        while not self.damage.trailing_bytes and (data := file.read(chunk_bytes)):
+            self.damage.trailing_bytes = len(data) % self.word_bytes
+            yield self.decode(data[: len(data) - self.damage.trailing_bytes])
+
     def _events(self, x: Integers, y: Integers, p: Integers, t: Integers) -> Events:
         if len(x) and (x.max() >= self._width or y.max() >= self._height):
             inside = np.flatnonzero((x < self._width) & (y < self._height))
@@ -47,6 +56,18 @@ class Decoder(ABC):
         events["x"], events["y"], events["t"] = x, y, t
         events.view("<u4")[1::4] = p  # clears the padding after `p` too, so equal events have equal bytes
         return events
+
+
+class ExportDecoder(Decoder):
+    """For files in which each event states its whole time. That is kept, so that labels stay valid."""
+
+    tick_bits = 0
+
+    def _times(self, stated_us: Integers) -> Integers:
+        if len(stated_us) and not self._clock.started:
+            self._clock.started = True
+            self._clock.now_us = self.start_us = int(stated_us[0])
+        return self._clock.advance(stated_us)[1:]
 
 
 def expand_masks(masks: Integers) -> tuple[Integers | slice, Integers]:

@@ -7,3 +7,10 @@ class Format(StrEnum):
     EVT2 = "evt2"
     EVT21 = "evt21"
     EVT3 = "evt3"
+
+
+class Export(StrEnum):
+    """Files of decoded events, which Prophesee's tools make from a `.raw`. Their suffix names them."""
+
+    DAT = "dat"
+    CSV = "csv"

@@ -1,5 +1,6 @@
-"""Reads Prophesee `.raw` recordings as a stream of event arrays, in bounded memory."""
+"""Reads Prophesee recordings and their exports as a stream of event arrays, in bounded memory."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
@@ -8,49 +9,62 @@ from typing import BinaryIO
 
 from gestured.events import Events
 from gestured.sources.damage import Damage, RecordingError
+from gestured.sources.dat import DatDecoder
 from gestured.sources.decoder import Decoder
+from gestured.sources.event_csv import CsvDecoder, parse_csv_header
 from gestured.sources.evt2 import Evt2Decoder, Evt21Decoder
 from gestured.sources.evt3 import Evt3Decoder
-from gestured.sources.formats import Format
+from gestured.sources.formats import Export, Format
 from gestured.sources.raw_header import MAX_HEADER_BYTES, parse_header
 
 CHUNK_BYTES = 128 * 1024
 
 
 class RawRecording:
-    """A `.raw` file. The header is checked at once, and every iteration reads the events afresh.
+    """A `.raw`, `.dat` or `.csv` file. The header is checked at once, and every iteration reads afresh.
 
-    `format` is for a file whose header does not state one. `damage` and `end_us`, the time of the
-    last time word, describe what the latest iteration has read so far.
+    `format` is for a dump whose header does not state one. `damage`, `share_read`, and `start_us` and
+    `end_us`, the first and last times stated, describe what the latest iteration has read so far.
     """
 
     def __init__(self, path: str | PathLike[str], format: str | None = None) -> None:
         self.path = Path(path)
         if format is not None and format not in list(Format):
             raise RecordingError(f"unknown format {format!r}; choose from {', '.join(Format)}")
+        suffix = self.path.suffix.lower()
         with self._open() as file:
-            self._header = parse_header(file.read(MAX_HEADER_BYTES + 1), Format(format) if format else None)
+            start = file.read(MAX_HEADER_BYTES + 1)
+            if start and suffix == ".csv":
+                self._header, self._columns = parse_csv_header(start)
+            else:
+                self._header = parse_header(start, Format(format) if format else None, suffix == ".dat")
         self.format = self._header.format
         self.width = self._header.width
         self.height = self._header.height
         self.damage = Damage()
-        self.end_us = 0
+        self.start_us = self.end_us = 0
+        self.share_read = 0.0
+
+    @property
+    def duration_us(self) -> int:
+        return max(self.end_us - self.start_us, 0)
 
     def __iter__(self) -> Iterator[Events]:
         """Arrays of events in file order, none of them empty."""
         decoder = self._decoder()
-        self.damage, self.end_us = decoder.damage, 0
+        self.damage, self.start_us, self.end_us = decoder.damage, 0, 0
         with self._open() as file:
+            size_bytes = os.fstat(file.fileno()).st_size
             file.seek(self._header.size_bytes)
-            while data := file.read(CHUNK_BYTES):
-                trailing = len(data) % decoder.word_bytes
-                events = decoder.decode(data[: len(data) - trailing])
-                decoder.damage.trailing_bytes = trailing
-                self.end_us = decoder.now_us
+            for events in decoder.read(file, CHUNK_BYTES):
+                if self._header.size_assumed and self.damage.outside_events:
+                    raise RecordingError(
+                        "it states no sensor size, and has events beyond 320x320; use the .raw recording"
+                    )
+                self.start_us, self.end_us = decoder.start_us, decoder.now_us
+                self.share_read = file.tell() / max(size_bytes, file.tell())
                 if len(events):
                     yield events
-                if trailing:
-                    break
 
     def _decoder(self) -> Decoder:
         match self.format:
@@ -60,6 +74,10 @@ class RawRecording:
                 return Evt21Decoder(self.width, self.height, self._header.legacy_layout)
             case Format.EVT3:
                 return Evt3Decoder(self.width, self.height)
+            case Export.DAT:
+                return DatDecoder(self.width, self.height)
+            case Export.CSV:
+                return CsvDecoder(self.width, self.height, self._columns)
 
     @contextmanager
     def _open(self) -> Iterator[BinaryIO]:
@@ -81,5 +99,6 @@ def read_raw(path: str | PathLike[str], format: str | None = None) -> Iterator[E
     """Yield a recording's events in file order, as structured arrays with the fields x, y, p and t.
 
     `t` is in microseconds from the stream's first time word, with wraps of the sensor's clock undone.
+    A `.dat` or `.csv` export keeps the times that it was written with.
     """
     return iter(RawRecording(path, format))

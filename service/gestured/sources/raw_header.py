@@ -1,10 +1,10 @@
-"""The text header of a `.raw` file: its format, its sensor's size, and where its words begin."""
+"""The text header of a `.raw` or `.dat` file: its format, its sensor's size, and where its words begin."""
 
 import re
 from dataclasses import dataclass
 
 from gestured.sources.damage import RecordingError
-from gestured.sources.formats import Format
+from gestured.sources.formats import Export, Format
 
 MAX_HEADER_BYTES = 64 * 1024
 MAX_SIDE = 2048
@@ -15,6 +15,8 @@ _ENDED_HEADER = re.compile(rb"(?:%" + _TEXT + rb"*+\r?\n)*?% end *\r?\n")
 _OPEN_HEADER = re.compile(rb"(?:% \w[\t -~]{2,}+\r?\n)*")
 _ONLY_HEADER_TEXT = re.compile(rb"(?:%" + _TEXT + rb"*+\r?\n?)++")
 _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
+_DAT_PIXEL_EVENTS = (bytes([0, 8]), bytes([12, 8]))
+"""The type and size that follow a DAT file's text: Event2d or EventCD, of 8 bytes."""
 
 _GENX320 = "320x320"
 _SIZE_BY_SYSTEM_ID = {"21": "640x480", "49": "1280x720", "59": _GENX320}
@@ -24,15 +26,21 @@ _FORMAT_OPTION = f"--format {'|'.join(Format)}"
 
 @dataclass(frozen=True)
 class Header:
-    format: Format
+    format: Format | Export
     width: int
     height: int
     legacy_layout: bool | None
     """Whether the halves of EVT2.1 words are swapped; None where the header does not say."""
     size_bytes: int
+    size_assumed: bool = False
+    """Whether this is an export that states no size, and is taken for a GenX320's."""
 
 
-def parse_header(start: bytes, fallback: Format | None = None) -> Header:
+def export_header(format: Export, size: str | None, size_bytes: int) -> Header:
+    return Header(format, *_parse_size(size or _GENX320), None, size_bytes, size_assumed=not size)
+
+
+def parse_header(start: bytes, fallback: Format | None = None, named_dat: bool = False) -> Header:
     """Parse a file's first bytes: more than `MAX_HEADER_BYTES` of them, unless that is the whole file.
 
     `fallback` is the format of a file that does not state its own, and lets its size default to 320x320.
@@ -43,6 +51,8 @@ def parse_header(start: bytes, fallback: Format | None = None) -> Header:
         raise RecordingError("this is an HDF5 file, which needs the vendor's codec; use the .raw recording")
     text = _header_text(start)
     fields = _fields(text.decode(errors="replace"))
+    if named_dat and text and not _format(fields):
+        return _dat_header(fields, start[len(text) : len(text) + 2], len(text))
     format = _format(fields) or fallback
     if format is None:
         raise RecordingError(
@@ -54,6 +64,14 @@ def parse_header(start: bytes, fallback: Format | None = None) -> Header:
     width, height = _parse_size(size)
     legacy = {"little": False, "legacy": True}.get(fields.get("endianness", ""))
     return Header(format, width, height, legacy, len(text))
+
+
+def _dat_header(fields: dict[str, str], type_and_size: bytes, text_bytes: int) -> Header:
+    if (version := fields.get("version", "2")) != "2":
+        raise RecordingError(f"DAT version {version[:40]!r} is not supported; export the recording again")
+    if type_and_size not in _DAT_PIXEL_EVENTS:
+        raise RecordingError("this DAT file holds no pixel events; use the one whose name ends in _cd.dat")
+    return export_header(Export.DAT, _size(fields), text_bytes + len(type_and_size))
 
 
 def _header_text(start: bytes) -> bytes:

@@ -1,0 +1,103 @@
+"""The CSV that Prophesee's tools export: a row `x,y,p,t` for each event."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import BinaryIO
+
+import numpy as np
+
+from gestured.events import Events
+from gestured.sources.damage import RecordingError
+from gestured.sources.decoder import ExportDecoder
+from gestured.sources.formats import Export
+from gestured.sources.raw_header import MAX_HEADER_BYTES, Header, export_header
+
+MAX_LINE_BYTES = 4096
+
+FIELDS = ("x", "y", "p", "t")
+_SYNONYMS = {"polarity": "p", "pol": "p", "timestamp": "t", "time": "t", "ts": "t", "t_us": "t"}
+_PATTERNS = {"x": r"\+?\d{1,5}", "y": r"\+?\d{1,5}", "p": r"(?:\+?[01]|-1)", "t": r"[+-]?\d{1,17}"}
+_DELIMITER = re.compile(r"[,;\t|]")
+_GEOMETRY = re.compile(r"%geometry:(\w*)\W(\w*)")
+_NO_EVENT = r"[%#].*|[,;\t|]*"
+_PADDING = str.maketrans("", "", ' "\r')
+_REMEDY = "write x,y,p,t in plain digits, with p as 0 or 1 and t in whole microseconds"
+
+
+@dataclass(frozen=True)
+class Columns:
+    names: tuple[str, ...] = FIELDS
+    delimiter: str = ","
+    first_line: int = 1
+
+
+def parse_csv_header(start: bytes) -> tuple[Header, Columns]:
+    """Read up to the row that names the columns, or else the first row of numbers."""
+    size, size_bytes, has_text = None, 0, False
+    for number, line in enumerate(start.splitlines(keepends=True), 1):
+        text = _text(line).removesuffix("\n").lower()
+        cells = tuple(_SYNONYMS.get(cell, cell) for cell in _DELIMITER.split(text.lstrip("%#")))
+        delimiter = found[0] if (found := _DELIMITER.search(text)) else ","
+        if geometry := _GEOMETRY.match(text):
+            size = f"{geometry[1]}x{geometry[2]}"
+        elif all(cells.count(field) == 1 for field in FIELDS):
+            columns = Columns(cells, delimiter, number + 1)
+            return export_header(Export.CSV, size, size_bytes + len(line)), columns
+        elif re.match(r"\d+[,;\t|]\d", text):
+            if has_text:
+                break
+            return export_header(Export.CSV, size, size_bytes), Columns(FIELDS, delimiter, number)
+        elif not re.fullmatch(_NO_EVENT, text):
+            has_text = True
+        size_bytes += len(line)
+    if has_text or size_bytes > MAX_HEADER_BYTES:
+        raise RecordingError(
+            "not a CSV of events; it must be UTF-8, and begin with rows of x,y,p,t or name those columns"
+        )
+    return export_header(Export.CSV, size, size_bytes), Columns()
+
+
+class CsvDecoder(ExportDecoder):
+    counter_bits = 60  # more than any time that a row can state, so nothing is taken for a wrap
+
+    def __init__(self, width: int, height: int, columns: Columns) -> None:
+        super().__init__(width, height)
+        self._columns = columns
+        self._line = columns.first_line
+        delimiter = re.escape(columns.delimiter)
+        row = delimiter.join(_PATTERNS.get(name, rf"[^{delimiter}\n]*") for name in columns.names)
+        self._good_lines = re.compile(rf"(?:{row}{delimiter}*\n|(?:{_NO_EVENT})\n)*+", re.ASCII)
+
+    def read(self, file: BinaryIO, chunk_bytes: int) -> Iterator[Events]:
+        while data := file.read(chunk_bytes):
+            rest = file.readline(MAX_LINE_BYTES)
+            if len(rest) == MAX_LINE_BYTES:
+                line = self._line + data.count(b"\n")
+                raise RecordingError(f"line {line} is over the limit of {MAX_LINE_BYTES} bytes; {_REMEDY}")
+            yield self.decode(data + rest)
+
+    def decode(self, data: bytes) -> Events:
+        """The events in whole lines, of which only the file's last may lack its end."""
+        text = _text(data) + "\n"
+        checked = self._good_lines.match(text)
+        *lines, _ = (checked[0] if checked else "").split("\n")
+        if len(lines) < data.count(b"\n") + 1:
+            line, newline, _ = data.split(b"\n", len(lines))[-1].partition(b"\n")
+            if newline:
+                shown = line[:60].decode(errors="replace").strip()
+                raise RecordingError(f"line {self._line + len(lines)} is {shown!r}; {_REMEDY}")
+            self.damage.trailing_bytes = len(line)
+        self._line += data.count(b"\n")
+        columns = self._columns
+        rows = [line for line in lines if line.strip(",;\t|") and line[0] not in "%#"]
+        table = np.empty((0, len(FIELDS)), np.int64)
+        if rows:
+            wanted = [columns.names.index(field) for field in FIELDS]
+            table = np.loadtxt(rows, np.int64, None, columns.delimiter, usecols=wanted, ndmin=2)
+        x, y, p, t = table.T
+        return self._events(x, y, p > 0, self._times(t))
+
+
+def _text(data: bytes) -> str:
+    return data.decode("utf-8-sig", errors="replace").translate(_PADDING)
