@@ -12,7 +12,7 @@ from gestured.cli.options import FormatOption, JsonOption
 
 
 def info(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A .raw recording.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A .raw, .dat or .csv recording.")],
     format: FormatOption = None,
     as_json: JsonOption = False,
 ) -> None:

@@ -1,17 +1,35 @@
 """`gestured replay`."""
 
-from typing import Annotated
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from gestured.cli import options
-from gestured.cli.console import EXIT_BAD_INPUT, complain, warn_of_damage
+from gestured.cli.console import EXIT_BAD_INPUT, check_output, complain, warn_of_damage
+from gestured.cli.progress import Progress, ProgressOption
 from gestured.errors import GesturedError
+
+if TYPE_CHECKING:
+    from gestured.recognition.trigger import Gesture
+
+StartOption = Annotated[float | None, typer.Option("--start", metavar="SECONDS", help="Begin at this time.")]
+EndOption = Annotated[float | None, typer.Option("--end", metavar="SECONDS", help="Stop at this time.")]
+ForceOption = Annotated[bool, typer.Option("--force", help="Replace the file to write if it exists.")]
 
 
 def replay(
     paths: Annotated[list[str], typer.Argument(metavar="FILE", help="Recordings, or folders of them.")],
     as_json: options.JsonOption = False,
+    start: StartOption = None,
+    end: EndOption = None,
+    trace: Annotated[
+        Path | None,
+        typer.Option("--trace", metavar="FILE", help="Write every step's box and scores, as JSON lines."),
+    ] = None,
+    force: ForceOption = False,
+    show_progress: ProgressOption = None,
     format: options.FormatOption = None,
     model: options.ModelOption = None,
     provider: options.ProviderOption = None,
@@ -20,38 +38,53 @@ def replay(
     config: options.ConfigOption = None,
 ) -> None:
     """Print the gestures in recordings, at full speed."""
-    from gestured.recognition.recognizer import Recognizer
-    from gestured.recognition.stages import Model
-    from gestured.server.messages import GestureMessage
     from gestured.settings import load_settings
     from gestured.sources.raw import RawRecording
-    from gestured.tools.replay import find_recordings, recognize
+    from gestured.tools.replay import WHOLE, TimeRange, find_recordings, load_recognizer, replay_steps
+    from gestured.tools.trace import trace_line
 
     files = find_recordings(paths)
-    settings = load_settings(
-        config, model=model, provider=provider, threshold=threshold, pairing_ms=pairing_ms
+    during = TimeRange.of_seconds(start, end)
+    if trace:
+        check_output(trace, force, files)
+    recognizer = load_recognizer(
+        load_settings(config, model=model, provider=provider, threshold=threshold, pairing_ms=pairing_ms)
     )
-    loaded = Model.load(settings.model, settings.provider)
     failed = False
-    for file in files:
-        recognizer = Recognizer(loaded, threshold=settings.threshold, pairing_ms=settings.pairing_ms)
-        seq = 0
-        try:
-            recording = RawRecording(file, format)
-            for seq, gesture in enumerate(recognize(recording, recognizer), 1):
-                if as_json:
-                    typer.echo(GestureMessage.of(gesture, seq, file=file).to_json())
-                else:
-                    typer.echo(
-                        f"{gesture.t_us / 1e6:9.2f} s  {gesture.gesture:<12}  {gesture.confidence:.2f}  "
-                        f"{gesture.hand:<5}  {file}"
-                    )
-        except GesturedError as error:
-            complain(error)
-            failed = True
-            continue
-        if not seq and not as_json:
-            typer.echo(f"no gesture in {file}", err=True)
-        warn_of_damage(recording)
+    with (
+        trace.open("w", encoding="utf-8") if trace else nullcontext() as traced,
+        Progress(len(files), show_progress) as progress,
+    ):
+        for file in files:
+            seq = 0
+            try:
+                recording = RawRecording(file, format)
+                for step in replay_steps(recording, recognizer, during, progress.follow):
+                    if traced:
+                        traced.write(trace_line(file, step, recognizer.model.manifest.classes))
+                    for gesture in step.gestures:
+                        seq += 1
+                        progress.clear()
+                        typer.echo(_as_message(gesture, seq, file) if as_json else _as_text(gesture, file))
+            except GesturedError as error:
+                progress.clear()
+                complain(error)
+                failed = True
+                continue
+            progress.clear()
+            if not seq and not as_json:
+                typer.echo(f"no gesture in {'' if during == WHOLE else 'that part of '}{file}", err=True)
+            warn_of_damage(recording)
     if failed:
         raise typer.Exit(EXIT_BAD_INPUT)
+
+
+def _as_message(gesture: "Gesture", seq: int, file: str) -> str:
+    from gestured.server.messages import GestureMessage
+
+    return GestureMessage.of(gesture, seq, file=file).to_json()
+
+
+def _as_text(gesture: "Gesture", file: str) -> str:
+    name, hand = gesture.gesture, gesture.hand
+    return f"{gesture.t_us / 1e6:9.2f} s  {name:<12}  {gesture.confidence:.2f}  {hand:<5}  {file}"

@@ -2,11 +2,12 @@
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Protocol
 
+from gestured.recognition.trigger import DOUBLE_PINCH, PINCH
 from gestured.tools.labels import Label
 
 GRACE_US = 800_000
@@ -96,9 +97,25 @@ class Score:
 def score_recording(
     gestures: Iterable[Detection], labels: Iterable[Label], duration_us: int, recording: str = ""
 ) -> Score:
-    """Match detections to labels one to one.
+    """Match detections one to one to labels of their name."""
+    return score_by_kind(str, gestures, labels, duration_us, recording)
 
-    Each detection takes the open label of its name that closes first, which gives the most hits possible.
+
+def merge_pinches(name: str) -> str:
+    """Both pinch classes as one, as the trigger and the papers count them."""
+    return PINCH if name == DOUBLE_PINCH else name
+
+
+def score_by_kind(
+    kind: Callable[[str], str],
+    gestures: Iterable[Detection],
+    labels: Iterable[Label],
+    duration_us: int = 0,
+    recording: str = "",
+) -> Score:
+    """Match detections one to one to labels whose name is of the same `kind`.
+
+    Each detection takes the open label of its kind that closes first, which gives the most hits possible.
     """
     hits, false_gestures, missed = [], [], []
     waiting = sorted(labels, key=lambda label: label.start_us, reverse=True)
@@ -107,8 +124,8 @@ def score_recording(
         name, t_us = detection.gesture, detection.t_us
         while waiting and waiting[-1].start_us <= t_us:
             label = waiting.pop()
-            heapq.heappush(begun[label.gesture], (label.end_us, -len(waiting), label))
-        candidates = begun[name]
+            heapq.heappush(begun[kind(label.gesture)], (label.end_us, -len(waiting), label))
+        candidates = begun[kind(name)]
         while candidates and candidates[0][0] + GRACE_US < t_us:
             missed.append(heapq.heappop(candidates)[-1])
         if candidates:
