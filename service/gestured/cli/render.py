@@ -1,0 +1,77 @@
+"""`gestured render`."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gestured.cli import options
+from gestured.cli.console import check_output, warn_of_damage
+from gestured.cli.progress import Progress, ProgressOption
+from gestured.cli.replay import EndOption, ForceOption, StartOption
+from gestured.errors import GesturedError
+
+ANIMATIONS = {".gif": "GIF", ".webp": "WEBP"}
+SHEETS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
+MIN_SPEED, MAX_SPEED = 0.05, 4
+
+
+def render(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A recording, with its labels if it has any.")],
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="An animation (.gif, .webp) or a contact sheet (.png, .jpg). Default: NAME.gif, here.",
+        ),
+    ] = None,
+    start: StartOption = None,
+    end: EndOption = None,
+    frames: Annotated[int, typer.Option("--frames", min=1, max=200, help="Steps on a contact sheet.")] = 16,
+    speed: Annotated[float, typer.Option("--speed", help="An animation's pace; 0.25 is slow motion.")] = 1.0,
+    force: ForceOption = False,
+    show_progress: ProgressOption = None,
+    format: options.FormatOption = None,
+    model: options.ModelOption = None,
+    provider: options.ProviderOption = None,
+    threshold: options.ThresholdOption = None,
+    pairing_ms: options.PairingOption = None,
+    config: options.ConfigOption = None,
+) -> None:
+    """Draw a recording with its boxes, scores and labels."""
+    if not find_spec("PIL"):
+        raise GesturedError(
+            "render needs Pillow; install gestured's `render` extra, or run `pip install pillow`"
+        )
+    from gestured.settings import load_settings
+    from gestured.sources.raw import RawRecording
+    from gestured.tools.labels import labels_path, read_labels
+    from gestured.tools.render import animation, contact_sheet
+    from gestured.tools.replay import TimeRange, load_recognizer
+    from gestured.tools.storyboard import Reel
+
+    recording = RawRecording(file, format)
+    output = output or Path(f"{file.stem}.gif")
+    suffix = output.suffix.lower()
+    if suffix not in ANIMATIONS | SHEETS:
+        raise GesturedError(f"cannot draw {output}; end its name in one of {', '.join(ANIMATIONS | SHEETS)}")
+    if not MIN_SPEED <= speed <= MAX_SPEED:
+        raise GesturedError(f"--speed cannot be {speed:g}; use {MIN_SPEED} to {MAX_SPEED}")
+    check_output(output, force, [file])
+    during = TimeRange.of_seconds(start, end)
+    labels = read_labels(labels_path(file)) if labels_path(file).exists() else None
+    recognizer = load_recognizer(
+        load_settings(config, model=model, provider=provider, threshold=threshold, pairing_ms=pairing_ms)
+    )
+    with Progress(2, show_progress) as progress:
+        reel = Reel(recording, recognizer, during, progress.follow)
+        if suffix in ANIMATIONS:
+            picture = animation(reel, labels, ANIMATIONS[suffix], speed)
+        else:
+            picture = contact_sheet(reel, labels, SHEETS[suffix], frames)
+    output.write_bytes(picture)
+    warn_of_damage(recording)
+    typer.echo(f"wrote {output}")
