@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from gestured.settings import MAX_CONFIG_BYTES, Settings, SettingsError, load_settings
+from gestured.settings import MAX_CONFIG_BYTES, SettingsError, keys, load_settings
 
 
 @pytest.fixture
@@ -39,6 +39,14 @@ def test_a_file_saved_on_windows_is_read(config):
     [
         (b"prot = 1", r"unknown setting 'prot' in .*gestured\.toml.*port"),
         (b"[server]\nport = 1", "unknown setting 'server'"),
+        (b"[camera]\nport = 1", "'camera.port'.*above every"),
+        (b"serial = 'a'", r"'serial'.*under \[camera\]"),
+        (b"camera = 1", "unknown setting 'camera'"),
+        (b"[camera]\nrotation = 45", r"camera\.rotation in .* cannot be 45"),
+        (b"[camera.biases]\nbias_fo = 'x'", r"camera\.biases in .* cannot be 'x'"),
+        (b"origins = ['*']", "origins in .*no path or wildcard"),
+        (b"origins = ['https://app.example/game']", "origins in .*no path or wildcard"),
+        (b"origins = ['null']", "origins in .*scheme://host"),
         (b"_env_file = 'x'", "unknown setting '_env_file'"),
         (b"threshold = 65", r"threshold in .*gestured\.toml cannot be 65: .*1"),
         (b"threshold = nan", "threshold in .* cannot be nan"),
@@ -66,12 +74,35 @@ def test_a_bad_variable_is_named(monkeypatch, name):
         load_settings()
 
 
-@pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "192.0.2.1", "localhost.example"])
-def test_hosts_beyond_loopback_are_refused(host):
+@pytest.mark.parametrize("host", ["0.0.0.0", "::", "192.0.2.1", "localhost.example"])
+def test_hosts_beyond_loopback_need_a_token(host):
+    assert load_settings(host=host, token="0123456789abcdef").host == host
     with pytest.raises(SettingsError, match=r"--host cannot be .*only on loopback"):
         load_settings(host=host)
 
 
+def test_a_weak_token_is_refused_and_not_repeated():
+    with pytest.raises(SettingsError, match="token cannot be that: give 16") as refused:
+        load_settings(host="0.0.0.0", token="hunter2")
+    assert "hunter2" not in str(refused.value)
+
+
+def test_the_cameras_layers_merge_key_by_key(config, monkeypatch):
+    config.write_text("[camera]\nrotation = 90\nserial = 'a'\nbias_file = 'dim.bias'")
+    config.with_name("dim.bias").write_text("30 % bias_fo")
+    monkeypatch.setenv("GESTURED_CAMERA__SERIAL", "00050423")
+    camera = load_settings(config).camera
+    assert (camera.rotation, camera.serial, camera.all_biases) == (90, "00050423", {"bias_fo": 30})
+
+
+def test_a_list_in_a_variable_is_json(monkeypatch):
+    monkeypatch.setenv("GESTURED_ORIGINS", '["https://app.example"]')
+    assert load_settings().origins == ("https://app.example",)
+    monkeypatch.setenv("GESTURED_ORIGINS", "https://app.example")
+    with pytest.raises(SettingsError, match=r"origins.*JSON"):
+        load_settings()
+
+
 def test_the_manual_lists_every_setting():
     manual = (Path(__file__).parents[1] / "docs" / "configuration.md").read_text(encoding="utf-8")
-    assert re.findall(r"^\| `(\w+)` \|", manual, re.MULTILINE) == list(Settings.model_fields)
+    assert set(re.findall(r"^\| `([\w.]+)` \|", manual, re.MULTILINE)) == set(keys())

@@ -4,6 +4,7 @@ import os
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Any, Literal
@@ -13,10 +14,12 @@ from pydantic import BaseModel, Field, SecretStr, ValidationError, ValidationInf
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
 from gestured.errors import GesturedError
+from gestured.sources.camera_settings import CameraSettings
 
 ENV_PREFIX = "GESTURED_"
 MAX_CONFIG_BYTES = 1 << 20
 
+_PATH_KEYS = ("model", "trials", "camera.bias_file")
 _TOKEN = re.compile(r"[\w.~-]{16,256}", re.ASCII)
 _ORIGIN = re.compile(r"[a-z][a-z\d+.-]*://[\w.:\[\]-]+", re.ASCII)
 
@@ -50,6 +53,7 @@ class Settings(BaseSettings):
     inject: bool = False
     trials: Path | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+    camera: CameraSettings = CameraSettings()
 
     @field_validator("token")
     @classmethod
@@ -124,7 +128,7 @@ def _read_config(path: Path) -> dict[str, Any]:
             content = file.read(MAX_CONFIG_BYTES + 1)
         if len(content) > MAX_CONFIG_BYTES:
             raise ValueError("it is larger than 1 MiB")
-        values = _dotted(tomllib.loads(content.decode("utf-8-sig")))
+        values = dotted(tomllib.loads(content.decode("utf-8-sig")))
     except OSError as error:
         raise SettingsError(f"cannot read {path}: {error.strerror}. Check the path after --config") from None
     except (ValueError, RecursionError) as error:
@@ -140,19 +144,17 @@ def _read_environment() -> dict[str, Any]:
     names = [name for name in map(str.upper, os.environ) if name.startswith(ENV_PREFIX)]
     _refuse_unknown(names, [_variable(key) for key in keys()], where="the environment")
     try:
-        return _dotted(EnvSettingsSource(Settings)())
+        return dotted(EnvSettingsSource(Settings)())
     except pydantic_settings.SettingsError as error:
         raise SettingsError(f'{error}. Write a list in a variable as JSON, such as ["a", "b"]') from None
 
 
-_TABLES = {key.partition(".")[0] for key in keys() if "." in key}
-_PATH_KEYS = ("model", "trials")
-
-
-def _dotted(values: dict[str, Any]) -> dict[str, Any]:
+def dotted(values: dict[str, Any]) -> dict[str, Any]:
+    """Nested values under the keys that `keys` gives."""
+    tables = {key.partition(".")[0] for key in keys() if "." in key}
     flat = {}
     for name, value in values.items():
-        if name in _TABLES and isinstance(value, dict):
+        if name in tables and isinstance(value, dict):
             flat |= {f"{name}.{key}": each for key, each in value.items()}
         else:
             flat[name] = value
@@ -173,7 +175,13 @@ def _variable(key: str) -> str:
 
 def _refuse_unknown(names: list[str], known: list[str], where: str) -> None:
     if unknown := [name for name in names if name not in known]:
-        raise SettingsError(
-            f"unknown setting {', '.join(map(repr, unknown))} in {where}. "
-            f"Remove it, or use one of {', '.join(known)}"
-        )
+        # A key under the wrong table is as likely as a misspelt one.
+        moved = [key for key in known if key.rpartition(".")[2] == unknown[0].rpartition(".")[2]]
+        if moved:
+            table = moved[0].rpartition(".")[0]
+            advice = f"It belongs under [{table}]" if table else "It belongs above every [table]"
+        elif alike := get_close_matches(unknown[0], known, n=1):
+            advice = f"Did you mean {alike[0]}?"
+        else:
+            advice = "Remove it: `gestured config` lists the keys"
+        raise SettingsError(f"unknown setting {', '.join(map(repr, unknown))} in {where}. {advice}")

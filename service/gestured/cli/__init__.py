@@ -1,10 +1,12 @@
 """The `gestured` command. Commands import what is heavy when they run, so that `--help` is quick."""
 
+import os
 from typing import Annotated
 
 import typer
 
 import gestured
+from gestured.cli.config import config
 from gestured.cli.console import command_group, run_command
 from gestured.cli.info import info
 from gestured.cli.replay import replay
@@ -12,7 +14,7 @@ from gestured.cli.score import score
 from gestured.cli.serve import demo, serve
 
 app = command_group("Thumb swipes and pinches from a GenX320 event camera, on a local WebSocket.")
-for command in (demo, serve, replay, score, info):
+for command in (demo, serve, replay, score, info, config):
     app.command()(command)
 
 
@@ -32,4 +34,6 @@ def _common_options(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # numpy's BLAS would start a spinning thread for each core, for matrices that need one.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     run_command(app, "gestured", arguments)
