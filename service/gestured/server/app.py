@@ -1,24 +1,45 @@
 """The HTTP and WebSocket routes."""
 
-from importlib.resources import files
-
-from fastapi import FastAPI, WebSocket
-from fastapi.responses import HTMLResponse, JSONResponse, Response
+from fastapi import FastAPI, Request, WebSocket
+from fastapi.responses import JSONResponse, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
+from gestured.server import pages
 from gestured.server.connection import serve_client
 from gestured.server.daemon import Daemon, Report
 from gestured.server.guard import Guard
+from gestured.server.injection import Injector
+from gestured.server.messages import json_schema
+from gestured.server.own_origin import is_own_page
+from gestured.server.trials import Trials
+from gestured.server.view import View
 
 
 def create_app(daemon: Daemon) -> FastAPI:
     # Without a schema FastAPI serves no /docs, a page that would load its scripts from a CDN.
     app = FastAPI(openapi_url=None)
     app.add_middleware(Guard)
+    injector, view, trials = Injector(daemon), View(daemon), Trials(daemon)
 
     @app.websocket("/v1/gestures")
     async def gestures(socket: WebSocket) -> None:
         await serve_client(socket, daemon.hub)
+
+    @app.websocket("/v1/view")
+    async def watch(socket: WebSocket) -> None:
+        await (view.serve(socket) if is_own_page(socket.headers) else socket.close())
+
+    @app.websocket("/v1/trial")
+    async def trial(socket: WebSocket) -> None:
+        await (trials.serve(socket) if is_own_page(socket.headers) else socket.close())
+
+    @app.post("/v1/inject")
+    async def inject(request: Request) -> Response:
+        return await injector.answer(request)
+
+    @app.get("/v1/schema.json")
+    async def schema() -> Response:
+        return JSONResponse(json_schema(), headers=pages.PUBLIC)
 
     @app.get("/v1/status")
     async def status() -> Report:
@@ -36,9 +57,11 @@ def create_app(daemon: Daemon) -> FastAPI:
     async def metrics() -> Response:
         return Response(generate_latest(daemon.metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
-    @app.get("/")
-    async def page() -> Response:
-        return HTMLResponse(files("gestured.server").joinpath("page", "index.html").read_bytes())
+    async def file(request: Request) -> Response:
+        return pages.static(request.scope["path"])
+
+    for path in pages.FILES:
+        app.add_route(path, file)
 
     return app
 

@@ -36,11 +36,16 @@ class Subscriber:
             raise item
         return item
 
-    def offer(self, paired: Sequence[Gesture], immediate: Sequence[Gesture], unix_ms: int) -> None:
+    def offer(
+        self, paired: Sequence[Gesture], immediate: Sequence[Gesture], unix_ms: int, injected: bool
+    ) -> bool:
+        """Whether any of the gestures was wanted."""
+        before = self._seq
         for gesture in paired if DOUBLE_PINCH in self.gestures else immediate:
             if gesture.gesture in self.gestures:
                 self._seq += 1
-                self.put(GestureMessage.of(gesture, self._seq, unix_ms=unix_ms))
+                self.put(GestureMessage.of(gesture, self._seq, unix_ms=unix_ms, injected=injected))
+        return self._seq > before
 
     def put(self, message: BaseMessage) -> None:
         if self._queue.qsize() >= MAX_QUEUED:
@@ -89,9 +94,11 @@ class Hub:
             if not self.subscribers:
                 self.occupied.clear()
 
-    def publish(self, paired: Sequence[Gesture], immediate: Sequence[Gesture], unix_ms: int) -> None:
-        for subscriber in self.subscribers:
-            subscriber.offer(paired, immediate, unix_ms)
+    def publish(
+        self, paired: Sequence[Gesture], immediate: Sequence[Gesture], unix_ms: int, *, injected: bool = False
+    ) -> int:
+        """How many subscribers were sent something."""
+        return sum(subscriber.offer(paired, immediate, unix_ms, injected) for subscriber in self.subscribers)
 
     def announce(self, status: StatusMessage) -> None:
         self.status = status

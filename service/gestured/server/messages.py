@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from enum import IntEnum
-from typing import TYPE_CHECKING, Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
@@ -20,8 +20,12 @@ class CloseCode(IntEnum):
     TRY_LATER = 1013
 
 
+def _require_type(schema: dict[str, Any]) -> None:
+    schema["required"].insert(0, "type")
+
+
 class BaseMessage(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, json_schema_extra=_require_type)
 
     def to_json(self) -> str:
         return self.model_dump_json(exclude_none=True)
@@ -42,17 +46,26 @@ class GestureMessage(BaseMessage):
     """One physical gesture. The daemon sets `unix_ms`, and `gestured replay` sets `file`."""
 
     type: Literal["gesture"] = "gesture"
-    seq: int
-    gesture: str
-    confidence: float
-    hand: str
-    t_us: int
-    unix_ms: int | None = None
-    file: str | None = None
+    seq: int = Field(description="Counts a connection's gestures from 1")
+    gesture: str = Field(description="One of the names in `hello`")
+    confidence: float = Field(description="The model's score, from the threshold to 1")
+    hand: str = Field(description="`left` or `right`")
+    t_us: int = Field(description="Sensor time of the decision, from the stream's first time word")
+    unix_ms: int | None = Field(default=None, description="The host's clock at the decision")
+    file: str | None = Field(default=None, description="The recording's path, as given")
+    injected: bool | None = Field(default=None, description="True if no hand made it, and otherwise absent")
 
     @classmethod
-    def of(cls, gesture: "Gesture", seq: int, *, unix_ms: int | None = None, file: str | None = None) -> Self:
-        return cls(seq=seq, unix_ms=unix_ms, file=file, **asdict(gesture))
+    def of(
+        cls,
+        gesture: "Gesture",
+        seq: int,
+        *,
+        unix_ms: int | None = None,
+        file: str | None = None,
+        injected: bool = False,
+    ) -> Self:
+        return cls(seq=seq, unix_ms=unix_ms, file=file, injected=injected or None, **asdict(gesture))
 
 
 class StatusMessage(BaseMessage):
@@ -67,3 +80,8 @@ Message = Annotated[HelloMessage | GestureMessage | StatusMessage, Field(discrim
 
 MESSAGE: TypeAdapter[Message] = TypeAdapter(Message)
 """Parses any message (`validate_json`) and describes them all (`json_schema`)."""
+
+
+def json_schema() -> dict[str, Any]:
+    dialect = "https://json-schema.org/draft/2020-12/schema"
+    return {"$schema": dialect, "title": "A message of gestured's protocol 1", **MESSAGE.json_schema()}
