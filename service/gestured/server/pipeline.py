@@ -5,9 +5,10 @@ import logging
 import math
 import threading
 import time
-from collections.abc import Callable, Iterable
-from concurrent.futures import Future
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, wait
 from contextlib import closing
+from dataclasses import dataclass
 from functools import partial
 
 from gestured.recognition.recognizer import Recognizer, Step
@@ -15,7 +16,10 @@ from gestured.server.hub import Hub
 from gestured.server.messages import SourceState, StatusMessage
 from gestured.server.metrics import Metrics
 from gestured.server.pulse import Pulse
-from gestured.sources.source import Item, Opened, Reached, Source
+from gestured.server.settling import Settling
+from gestured.sources.camera import CameraSource
+from gestured.sources.camera_settings import CameraSettings
+from gestured.sources.source import Interrupted, Item, Opened, Reached, Source, Standby, Tally, Waiting
 
 JOIN_TIMEOUT_S = 0.2
 
@@ -26,17 +30,46 @@ def unix_ms() -> int:
     return time.time_ns() // 1_000_000
 
 
+@dataclass(slots=True)
+class Counters:
+    """Written by the pipeline's thread, and read from any.
+
+    A step is skipped when it holds too few events for the model, and dropped when it is read too late.
+    """
+
+    events: int = 0
+    steps_run: int = 0
+    steps_skipped: int = 0
+    steps_dropped: int = 0
+    reconnects: int = 0
+    lag_s: float = 0.0
+
+
 class Pipeline:
-    """`observers` see every step, in the pipeline's thread. The event loop is woken only for messages."""
+    """The event loop is woken only for messages.
+
+    In the pipeline's thread, `item_observers` see all that the source yields, and `observers` every step.
+    """
 
     def __init__(
         self, source: Source, recognizer: Recognizer, hub: Hub, metrics: Metrics, *, wait_for_subscriber: bool
     ) -> None:
-        self.recognizer = recognizer
+        self.recognizer = self._running = recognizer
         self.pulse = Pulse()
+        self.counters = Counters()
         self.observers: list[Callable[[Step], None]] = []
+        self.item_observers: list[Callable[[Item], None]] = []
         self._source, self._hub, self._metrics = source, hub, metrics
         self._wait_for_subscriber = wait_for_subscriber
+        self._settling = Settling()
+        self._status: StatusMessage | None = None
+        self._reached_us = self._dropped_us = 0
+
+    def reload(self, recognizer: Recognizer, camera: CameraSettings | None = None) -> None:
+        """From any thread. The camera is reopened only if its settings differ."""
+        self.recognizer = recognizer
+        if camera is not None and isinstance(self._source, CameraSource):
+            self._source.settings = camera
 
     async def run(self) -> None:
         """Run until the source ends, and raise what the thread raised. Cancelling stops the thread."""
@@ -53,52 +86,101 @@ class Pipeline:
             self.pulse.stop()
             await asyncio.to_thread(thread.join, JOIN_TIMEOUT_S)
 
+    def present(self, within_s: float | None = 0.0) -> bool:
+        """Whether the hub has a client, or gets one within this time. `None` waits for ever."""
+        occupied = self._hub.occupied
+        if within_s == 0 or occupied.is_set():
+            return occupied.is_set()
+        self.pulse.beat(rest_s=math.inf if within_s is None else within_s)
+        arrival = asyncio.run_coroutine_threadsafe(occupied.wait(), self._loop)
+        wait([arrival], within_s)
+        arrival.cancel()
+        self.pulse.beat()
+        return occupied.is_set()
+
     def _work(self, outcome: Future[None]) -> None:
         try:
             if self._wait_for_subscriber:
-                self._stand_by()
-            with closing(self._source.stream(self.pulse)) as items:
+                self._announce("standby", "waiting for a subscriber")
+                self.present(within_s=None)
+            with closing(self._items()) as items:
                 for item in items:
                     self.pulse.beat()
                     self._take(item)
-            self._deliver(self.recognizer.last_steps())
+            self._deliver(self._running.last_steps())
             self._announce("ended", "the recording is over")
             outcome.set_result(None)
         except Exception as error:
             outcome.set_exception(error)
 
+    def _items(self) -> Generator[Item, None, None]:
+        if isinstance(self._source, CameraSource):
+            return self._source.stream(self.pulse, audience=self)
+        return self._source.stream(self.pulse)
+
     def _take(self, item: Item) -> None:
-        if isinstance(item, Opened):
-            self._deliver(self.recognizer.last_steps())
-            self.recognizer.check_sensor(item.width, item.height)
-            self._announce("streaming", item.detail)
-        elif isinstance(item, Reached):
-            self._deliver(self.recognizer.steps_until(item.t_us))
-        else:
-            self._metrics.events.inc(len(item))
-            self._deliver(self.recognizer.steps(item))
+        if self._running is not self.recognizer:
+            self._running = self.recognizer
+            if self._reached_us:
+                self._settling.begin(self._reached_us)
+        for observe in self.item_observers:
+            observe(item)
+        recognizer, counters = self._running, self.counters
+        match item:
+            case Reached():
+                self._reached_us = item.t_us
+                self._deliver(recognizer.steps_until(item.t_us))
+            case Tally():
+                self._count_events(item.ignored_events)
+                counters.lag_s = item.lag_s
+            case Interrupted():
+                self._forget()
+                self._settling.begin(item.t_us)
+                self._dropped_us += item.dropped_us
+                counters.steps_dropped = self._dropped_us // recognizer.model.spec.step_us
+            case Opened():
+                self._forget()
+                recognizer.check_sensor(item.width, item.height)
+                counters.reconnects += item.again
+                self._announce("streaming", item.detail)
+            case Waiting() | Standby():
+                self._forget()
+                counters.lag_s = 0.0
+                self._announce("waiting" if isinstance(item, Waiting) else "standby", item.detail)
+            case _:
+                self._count_events(len(item))
+                self._deliver(recognizer.steps(item))
+
+    def _forget(self) -> None:
+        """Lose the step in progress and a waiting pinch: either may be half of something else."""
+        list(self._running.last_steps())
+
+    def _count_events(self, count: int) -> None:
+        self.counters.events += count
+        self._metrics.events.inc(count)
 
     def _deliver(self, steps: Iterable[Step]) -> None:
-        for step in steps:
+        for step in map(self._settling.screen, steps):
             self._metrics.steps.inc()
+            if step.reading and step.reading.presence == 0:
+                self.counters.steps_skipped += 1
+            else:
+                self.counters.steps_run += 1
             for gesture in step.gestures:
                 self._metrics.gestures.labels(gesture.gesture).inc()
             if step.gestures or step.immediate:
                 self._on_loop(partial(self._hub.publish, step.gestures, step.immediate, unix_ms()))
-            for observe in self.observers:
+            # Observers read `recognizer`, which during a reload is not yet the one that made this step.
+            for observe in self.observers if self._running is self.recognizer else ():
                 observe(step)
 
-    def _stand_by(self) -> None:
-        self._announce("standby", "waiting for a subscriber")
-        self.pulse.beat(rest_s=math.inf)
-        asyncio.run_coroutine_threadsafe(self._hub.occupied.wait(), self._loop).result()
-        self.pulse.beat()
-
     def _announce(self, source: SourceState, detail: str) -> None:
-        log.info("source %s: %s", source, detail)
-        self._on_loop(partial(self._hub.announce, StatusMessage(source=source, detail=detail)))
+        if (status := StatusMessage(source=source, detail=detail)) != self._status:
+            self._status = status
+            log.log(logging.WARNING if source == "waiting" else logging.INFO, "source %s: %s", source, detail)
+            self._on_loop(partial(self._hub.announce, status))
 
-    def _on_loop(self, action: Callable[[], None]) -> None:
+    def _on_loop(self, action: Callable[[], object]) -> None:
         """Waiting for the loop gives senders their turn, so speed alone never fills a client's queue."""
 
         async def act() -> None:

@@ -1,0 +1,98 @@
+"""Why a camera does not open. OpenEB gives `None` whatever the cause, so this looks for itself."""
+
+import errno
+import importlib
+import logging
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from gestured.errors import GesturedError
+
+USB_IDS = {(0x04B4, 0x00F4), (0x04B4, 0x00F5), (0x03FD, 0x5832), (0x1FC9, 0x5838)}
+
+PLUGIN_FOLDERS = ("/usr/lib/metavision/hal/plugins", "/usr/local/lib/metavision/hal/plugins")
+"""Where an installed OpenEB looks without being told."""
+
+POOL_BYTES = 16 << 20
+"""OpenEB queues USB buffers without limit unless it is given one."""
+
+log = logging.getLogger(__name__)
+
+
+class CameraError(GesturedError):
+    """The camera cannot be opened, or has been lost."""
+
+
+def load_hal() -> Any:
+    os.environ.setdefault("MV_PSEE_PLUGIN_DATA_TRANSFER_BUFFER_POOL_BYTE_SIZE", str(POOL_BYTES))
+    if not log.isEnabledFor(logging.DEBUG):
+        # OpenEB would print the same complaint at every try.
+        os.environ.setdefault("MV_LOG_FILE", os.devnull)
+    try:
+        return importlib.import_module("metavision_hal")
+    except Exception as error:
+        raise CameraError(
+            f"OpenEB is not installed, or does not load ({error}). Install it with its bindings for Python "
+            f"{sys.version_info.major}.{sys.version_info.minor} (https://docs.prophesee.ai), "
+            "and put their folder in PYTHONPATH"
+        ) from None
+
+
+def plugin_fault() -> str | None:
+    named = os.environ.get("MV_HAL_PLUGIN_PATH", "")
+    folders = [*filter(None, named.split(os.pathsep)), *PLUGIN_FOLDERS]
+    if any(any(Path(folder).glob("*.so*")) for folder in folders):
+        return None
+    cause = f"MV_HAL_PLUGIN_PATH ({named}) holds none" if named else "MV_HAL_PLUGIN_PATH is not set"
+    return f"OpenEB has no camera plugin: {cause}. Set it to the folder with libhal_plugin_prophesee.so"
+
+
+def usb_fault() -> str | None:
+    """`None` if a camera is plugged in, and this user can claim it."""
+    import usb.core
+
+    try:
+        faults = [
+            _claim_fault(device)
+            for device in usb.core.find(find_all=True)
+            if (device.idVendor, device.idProduct) in USB_IDS
+        ]
+    except usb.core.NoBackendError:
+        return "cannot look for a camera on USB without libusb. Install the package libusb-1.0-0"
+    except usb.core.USBError as error:
+        return f"cannot look for a camera on USB ({error.strerror}). Check that /dev/bus/usb is readable"
+    if not faults:
+        return "no camera on USB. Plug the GenX320 in, or try another cable or port"
+    return faults[0] if all(faults) else None
+
+
+def why_unopened(hal: Any, serial: str | None) -> str:
+    if serial and (found := hal.DeviceDiscovery.list()) and not any(name.endswith(serial) for name in found):
+        return f"no camera has the serial {serial!r}. Unset camera.serial, or use one of {', '.join(found)}"
+    return "; ".join(filter(None, (usb_fault(), plugin_fault()))) or (
+        "a camera is on USB, but OpenEB does not open it. Plug it in again, check camera.serial, "
+        "and see what OpenEB says with MV_LOG_FILE=/dev/stderr"
+    )
+
+
+def _claim_fault(device: Any) -> str | None:
+    import usb.core
+    import usb.util
+
+    name = f"the camera (USB {device.idVendor:04x}:{device.idProduct:04x})"
+    try:
+        usb.util.claim_interface(device, 0)
+    except usb.core.USBError as error:
+        if error.errno in (errno.EACCES, errno.EPERM):
+            return (
+                f"no permission to open {name}. Install gestured's udev rule, run as a user in the "
+                "group that it names, and plug the camera in again"
+            )
+        if error.errno == errno.EBUSY:
+            return f"{name} is busy. Stop the program that uses it, which may be the gestured service"
+        return f"{name} does not answer ({error.strerror}). Plug it in again"
+    finally:
+        usb.util.dispose_resources(device)
+    return None

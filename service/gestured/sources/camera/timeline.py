@@ -1,0 +1,96 @@
+"""Turns a camera's timestamps, which wrap, jump and start over, into one time that keeps rising."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from gestured.events import Events
+from gestured.sources.camera.device import Batch
+from gestured.sources.clock import JUMP_US
+from gestured.sources.source import Interrupted
+
+STEP_BACK_US = 20_000
+"""A real link delivers events a little out of order. More than this is a jump."""
+
+PERIOD_US = 1 << 24
+"""EVT3's period, which divides EVT2's. A wrap that OpenEB misses or invents is a multiple of it."""
+
+GAP_US = 1_000_000
+"""The silence that stands for a jump, so that the events on its two sides share no surface."""
+
+LINK_DELAY_US = 300_000
+"""Events are taken to reach the host within this time."""
+
+MAX_LEAPS = 64
+
+
+class Timeline:
+    """Time begins at 0, and is shifted by whole steps only, apart from wraps.
+
+    `now_us` is the latest time read, and `present_us` is how far the sensor had come when it was read.
+    """
+
+    def __init__(self, step_us: int) -> None:
+        self.now_us = self.present_us = 0
+        self._step_us = step_us
+        self._offset_us: int | None = None
+        self._origin_s = 0.0
+        self._begun = False
+
+    def restart(self) -> None:
+        """The next batch is from a stream that has just started."""
+        self._offset_us = None
+
+    def expected_us(self, host_s: float) -> int:
+        """The time by the host's clock, which is set again whenever the reader has caught up."""
+        return self.now_us if self._offset_us is None else round((host_s - self._origin_s) * 1e6)
+
+    def coast(self, host_s: float) -> None:
+        """Let time pass while the camera sends nothing."""
+        self.now_us = max(self.now_us, self.expected_us(host_s) - LINK_DELAY_US)
+
+    def place(self, batch: Batch, host_s: float) -> list[Events | Interrupted]:
+        """The batch's events, retimed in place and split where time jumps."""
+        events, expected_us = batch.events, self.expected_us(host_s)
+        if batch.sensor_us < 0 and not len(events):
+            return []
+        times = np.append(events["t"], batch.sensor_us)
+        # Seen as unsigned, a step too far back is as large as one too far forward.
+        steps = (times[1:] - times[:-1] + STEP_BACK_US).view(np.uint64)
+        leaps = np.flatnonzero(steps > STEP_BACK_US + JUMP_US) + 1
+        if len(leaps) > MAX_LEAPS:
+            # Times this erratic are garbage.
+            self.restart()
+            events, times, leaps = events[:0], times[-1:], leaps[:0]
+        items: list[Events | Interrupted] = []
+        for start, stop in pairwise([0, *leaps.tolist(), len(times)]):
+            first_us = int(times[start])
+            if (offset_us := self._offset_for(first_us, expected_us)) is None:
+                offset_us = self._jump_to(first_us)
+                items.append(Interrupted(self.now_us))
+            self._offset_us = offset_us
+            self.now_us = max(self.now_us, int(times[stop - 1]) + offset_us)
+            if len(run := events[start:stop]):
+                run["t"] += offset_us
+                items.append(run)
+        self.present_us = min(expected_us, self.now_us) if batch.drained else expected_us
+        if batch.drained or self.now_us > expected_us:
+            self._origin_s = host_s - self.now_us / 1e6
+        return items
+
+    def _offset_for(self, sensor_us: int, expected_us: int) -> int | None:
+        """What makes this time follow the last, across a silence or a wrap. `None` if it has jumped."""
+        if self._offset_us is None:
+            return None
+        earliest_us = self.now_us - STEP_BACK_US
+        if earliest_us <= sensor_us + self._offset_us <= max(self.now_us, expected_us) + JUMP_US:
+            return self._offset_us
+        periods, rest_us = divmod(sensor_us + self._offset_us - earliest_us, PERIOD_US)
+        return self._offset_us - periods * PERIOD_US if rest_us <= JUMP_US else None
+
+    def _jump_to(self, sensor_us: int) -> int:
+        steps = (self.now_us + GAP_US) // self._step_us + 1 if self._begun else 0
+        self._begun = True
+        self._offset_us = (steps - sensor_us // self._step_us) * self._step_us
+        self.now_us = sensor_us + self._offset_us
+        return self._offset_us
