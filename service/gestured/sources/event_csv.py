@@ -19,8 +19,9 @@ FIELDS = ("x", "y", "p", "t")
 _SYNONYMS = {"polarity": "p", "pol": "p", "timestamp": "t", "time": "t", "ts": "t", "t_us": "t"}
 _PATTERNS = {"x": r"\+?\d{1,5}", "y": r"\+?\d{1,5}", "p": r"(?:\+?[01]|-1)", "t": r"[+-]?\d{1,17}"}
 _DELIMITER = re.compile(r"[,;\t|]")
-_GEOMETRY = re.compile(r"%geometry:(\w*)\W(\w*)")
-_NO_EVENT = r"[%#].*|[,;\t|]*"
+_GEOMETRY = re.compile(r"%geometry:?(\d+)\D(\d+)")
+_NO_EVENT = r"%.*|[,;\t|]*"
+_ZERO_FRACTION = re.compile(r"\.00?\b")
 _PADDING = str.maketrans("", "", ' "\r')
 _REMEDY = "write x,y,p,t in plain digits, with p as 0 or 1 and t in whole microseconds"
 
@@ -44,11 +45,11 @@ def parse_csv_header(start: bytes) -> tuple[Header, Columns]:
         elif all(cells.count(field) == 1 for field in FIELDS):
             columns = Columns(cells, delimiter, number + 1)
             return export_header(Export.CSV, size, size_bytes + len(line)), columns
-        elif re.match(r"\d+[,;\t|]\d", text):
+        elif len(cells) >= len(FIELDS) and text[0] != "%" and any(map(str.isdigit, cells)):
             if has_text:
                 break
             return export_header(Export.CSV, size, size_bytes), Columns(FIELDS, delimiter, number)
-        elif not re.fullmatch(_NO_EVENT, text):
+        elif not re.fullmatch(_NO_EVENT, text) and not text.startswith(("#", "sep=")):
             has_text = True
         size_bytes += len(line)
     if has_text or size_bytes > MAX_HEADER_BYTES:
@@ -70,27 +71,30 @@ class CsvDecoder(ExportDecoder):
         self._good_lines = re.compile(rf"(?:{row}{delimiter}*\n|(?:{_NO_EVENT})\n)*+", re.ASCII)
 
     def read(self, file: BinaryIO, chunk_bytes: int) -> Iterator[Events]:
+        rest = b""
         while data := file.read(chunk_bytes):
-            rest = file.readline(MAX_LINE_BYTES)
-            if len(rest) == MAX_LINE_BYTES:
-                line = self._line + data.count(b"\n")
-                raise RecordingError(f"line {line} is over the limit of {MAX_LINE_BYTES} bytes; {_REMEDY}")
-            yield self.decode(data + rest)
+            data = rest + data
+            # The last line waits for the next chunk, which may hold more of it or of its ending.
+            rest = data[-MAX_LINE_BYTES - 1 :].splitlines(keepends=True)[-1]
+            if len(rest) > MAX_LINE_BYTES:
+                raise RecordingError(f"a line is over the limit of {MAX_LINE_BYTES} bytes; {_REMEDY}")
+            yield self.decode(data[: -len(rest)])
+        if rest.endswith((b"\n", b"\r")) or self._good_lines.fullmatch(_text(rest) + "\n"):
+            yield self.decode(rest)
+        else:
+            self.damage.trailing_bytes = len(rest)
 
     def decode(self, data: bytes) -> Events:
-        """The events in whole lines, of which only the file's last may lack its end."""
-        text = _text(data) + "\n"
-        checked = self._good_lines.match(text)
+        """The events in whole lines."""
+        written = data.splitlines()
+        checked = self._good_lines.match(_text(b"\n".join([*written, b""])))
         *lines, _ = (checked[0] if checked else "").split("\n")
-        if len(lines) < data.count(b"\n") + 1:
-            line, newline, _ = data.split(b"\n", len(lines))[-1].partition(b"\n")
-            if newline:
-                shown = line[:60].decode(errors="replace").strip()
-                raise RecordingError(f"line {self._line + len(lines)} is {shown!r}; {_REMEDY}")
-            self.damage.trailing_bytes = len(line)
-        self._line += data.count(b"\n")
+        if len(lines) < len(written):
+            shown = written[len(lines)][:60].decode(errors="replace")
+            raise RecordingError(f"line {self._line + len(lines)} is {shown!r}; {_REMEDY}")
+        self._line += len(lines)
         columns = self._columns
-        rows = [line for line in lines if line.strip(",;\t|") and line[0] not in "%#"]
+        rows = [line for line in lines if line.strip(",;\t|") and line[0] != "%"]
         table = np.empty((0, len(FIELDS)), np.int64)
         if rows:
             wanted = [columns.names.index(field) for field in FIELDS]
@@ -100,4 +104,4 @@ class CsvDecoder(ExportDecoder):
 
 
 def _text(data: bytes) -> str:
-    return data.decode("utf-8-sig", errors="replace").translate(_PADDING)
+    return _ZERO_FRACTION.sub("", data.decode("utf-8-sig", errors="replace").translate(_PADDING))
