@@ -1,10 +1,12 @@
 import json
 import shutil
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
-from gestured.assets import DEMO_RECORDING
+from gestured.assets import DEFAULT_MODEL, DEMO_RECORDING
+from gestured.recognition.bundle import read_bundle, write_bundle
 from gestured.tools.labels import Label, labels_path, read_labels, write_labels
 
 
@@ -16,6 +18,10 @@ def labels():
 @pytest.fixture
 def copy(tmp_path):
     return shutil.copy(DEMO_RECORDING, tmp_path / "copy.raw")
+
+
+def lines(result):
+    return [" ".join(line.split()) for line in result.out.splitlines()]
 
 
 def test_the_demo_scores_in_full(run, labels):
@@ -37,7 +43,7 @@ def test_recordings_add_up_and_a_header_alone_makes_every_gesture_false(run, lab
 
 def test_the_table_names_each_miss(run, labels, copy):
     write_labels(labels_path(copy), [*labels, Label("pinch", 500_000_000, 500_200_000)])
-    assert run("score", copy).out.splitlines()[0].split() == ["missed", "pinch", "500.00", "s", str(copy)]
+    assert lines(run("score", copy))[0] == f"missed pinch 500.00 s {copy} peak score 0.00, hand 0.00"
 
 
 def test_missing_or_mistyped_labels_stop_the_run(run, copy):
@@ -46,3 +52,82 @@ def test_missing_or_mistyped_labels_stop_the_run(run, copy):
     assert "copy.labels.csv: no such file" in err
     write_labels(labels_path(copy), [Label("wave", 1, 2)])
     assert "row 2: unknown gesture 'wave'" in run("score", copy).err
+
+
+def test_the_table_shows_a_dash_where_there_is_nothing_to_count(run, copy):
+    copy.write_bytes(b"% evt 2.0\n% system_ID 59\n")
+    write_labels(labels_path(copy), [Label("pinch", 1, 2)])
+    assert {"pinch 0 0 1 - 0.000 0.000", "swipe_left 0 0 0 - - -"} <= set(lines(run("score", copy)))
+
+
+def test_swapped_pinches_are_confusions_but_the_merged_pinch_is_whole(run, labels, copy):
+    swap = {"pinch": "double_pinch", "double_pinch": "pinch"}
+    swapped = [replace(label, gesture=swap.get(label.gesture, label.gesture)) for label in labels]
+    write_labels(labels_path(copy), swapped)
+    expected = Counter((swap[label.gesture], label.gesture) for label in labels if label.gesture in swap)
+    score = json.loads(run("score", copy, "--json").out)
+    assert {(each["labelled"], each["detected"]): each["count"] for each in score["confusions"]} == expected
+    assert (score["merged_pinch"]["tp"], score["merged_pinch"]["f1"]) == (expected.total(), 1)
+    assert score["gestures"]["pinch"]["f1"] == 0
+    for miss in score["misses"]:
+        assert miss["detected_as"] == swap[miss["gesture"]]
+        assert miss["peak_presence"] >= miss["peak_score"] >= score["threshold"]
+    (labelled, detected), times = expected.most_common()[0]
+    assert f"{labelled} {detected} {times}" in lines(run("score", copy))
+
+
+def test_each_labelled_folder_weighs_the_same(run, labels, tmp_path):
+    late = [replace(label, start_us=10**9, end_us=10**9) for label in labels]
+    for wearer, theirs in {"ann": labels, "bob": labels, "cy": late * 5, "idle": []}.items():
+        (tmp_path / wearer).mkdir()
+        (tmp_path / wearer / "take.raw").symlink_to(DEMO_RECORDING)
+        write_labels(tmp_path / wearer / "take.labels.csv", theirs)
+    score = json.loads(run("score", tmp_path, "--json").out)
+    assert [folder["macro_f1"] for folder in score["folders"].values()] == [1, 1, 0, 0]
+    names = [*{label.gesture for label in labels}, "merged_pinch", "macro_f1"]
+    assert score["across_folders"]["mean"] == pytest.approx(dict.fromkeys(names, 2 / 3))
+    assert score["across_folders"]["median"] == dict.fromkeys(names, 1)
+    assert any(line.startswith("mean") and line.endswith("0.667") for line in lines(run("score", tmp_path)))
+
+
+def test_a_sweep_agrees_with_runs_at_its_thresholds(run):
+    score = json.loads(run("score", DEMO_RECORDING, "--sweep", "--threshold", 0.62, "--json").out)
+    swept = {row["threshold"]: row for row in score["sweep"]}
+    lowest = json.loads(run("score", DEMO_RECORDING, "--threshold", 0.2, "--json").out)
+    assert swept[0.62].items() <= score.items()
+    assert swept[0.2].items() <= lowest.items()
+
+
+def test_a_model_that_lacks_a_gesture_loses_its_labels(run, labels, tmp_path):
+    dropped = next(label.gesture for label in labels if "pinch" not in label.gesture)
+    bundle = read_bundle(DEFAULT_MODEL)
+    published = tuple(name for name in bundle.manifest.published if name != dropped)
+    manifest = bundle.manifest.model_copy(update={"name": "lesser", "published": published})
+    write_bundle(tmp_path, replace(bundle, manifest=manifest))
+    score = json.loads(run("score", DEMO_RECORDING, "--compare", tmp_path, "--json").out)
+    rival = score["compared"]
+    assert (score["macro_f1"], rival["model"], rival["gained"]) == (1, "lesser", [])
+    starts_us = [label.start_us for label in labels if label.gesture == dropped]
+    assert [miss["start_us"] for miss in rival["lost"]] == starts_us
+    text = lines(run("score", DEMO_RECORDING, "--model", tmp_path, "--compare", DEFAULT_MODEL, "--sweep"))
+    assert f"{dropped} F1 0.000 1.000 +1.000" in text
+    assert f"gained {dropped} {starts_us[0] / 1e6:.2f} s {DEMO_RECORDING}" in text
+    assert sum("<-" in line for line in text) == 2
+
+
+def test_min_f1_sets_the_exit_status_and_still_reports(run, labels, copy):
+    assert run("score", DEMO_RECORDING, "--min-f1", 1).status == 0
+    write_labels(labels_path(copy), labels[1:])
+    status, out, err = run("score", copy, "--min-f1", 1, "--json")
+    assert (status, json.loads(out)["macro_f1"] < 1) == (1, True)
+    assert "below --min-f1" in err
+
+
+@pytest.mark.parametrize(
+    ("bar", "message"), [(80, "0 to 1"), ("nan", "0 to 1"), (0.8, "no gesture is labelled")]
+)
+def test_a_bar_that_cannot_be_met_is_bad_usage(run, copy, bar, message):
+    write_labels(labels_path(copy), [])
+    status, out, err = run("score", copy, "--min-f1", bar)
+    assert (status, out) == (2, "")
+    assert message in err

@@ -25,11 +25,3 @@ def test_json_lists_every_gesture_and_every_error():
         "misses": [{"file": "a.raw", "gesture": "pinch", "start_us": 4_000_000, "end_us": 4_200_000}],
         "false_gestures": [{"file": "a.raw", "gesture": "pinch", "t_us": 9_000_000}],
     }
-
-
-def test_the_table_shows_a_dash_where_there_is_nothing_to_count():
-    lines = [" ".join(line.split()) for line in report.as_table(SCORE, NAMES).splitlines()]
-    assert "swipe_left 0 0 0 - - -" in lines
-    assert "pinch 1 1 1 0.500 0.500 0.500" in lines
-    assert "missed pinch 4.00 s a.raw" in lines
-    assert "false an hour 60.0 (1 in 60.0 s)" in lines

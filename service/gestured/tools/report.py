@@ -1,28 +1,21 @@
-"""A score as JSON and as a table."""
+"""Scores as JSON, which `tables` then lays out for people."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from statistics import median
+from statistics import fmean, median
 from typing import Any
 
-from gestured.tools.scoring import Counts, Score
+from gestured.tools.evaluation import Evaluation, Tally
+from gestured.tools.scoring import Counts, Outcome, Score
 
-_ROW = "{:<14} {:>6} {:>6} {:>6} {:>10} {:>7} {:>6}"
+Report = dict[str, Any]
 
 
-def as_json(score: Score, names: Sequence[str]) -> dict[str, Any]:
+def as_json(score: Score, names: Sequence[str]) -> Report:
     """`names` are listed even if they were neither labelled nor detected."""
-    delays_us = score.delays_us
-    return {
-        "gestures": {
-            name: asdict(counts) | {"precision": counts.precision, "recall": counts.recall, "f1": counts.f1}
-            for name, counts in _counts(score, names).items()
-        },
-        "macro_f1": score.macro_f1,
-        "false_per_hour": score.false_per_hour,
-        "duration_us": score.duration_us,
-        "delay_us": {"median": round(median(delays_us)), "max": max(delays_us)} if delays_us else None,
-        "misses": [{"file": miss.recording} | asdict(miss.label) for miss in score.misses if miss.label],
+    return _summary(score, names) | {
+        "misses": [_miss(miss) for miss in score.misses],
         "false_gestures": [
             {"file": false.recording, "gesture": false.gesture, "t_us": false.t_us}
             for false in score.false_gestures
@@ -30,37 +23,71 @@ def as_json(score: Score, names: Sequence[str]) -> dict[str, Any]:
     }
 
 
-def as_table(score: Score, names: Sequence[str]) -> str:
-    lines = [
-        f"{kind:<7}{outcome.gesture:<14}{outcome.t_us / 1e6:9.2f} s  {outcome.recording}"
-        for kind, outcomes in (("missed", score.misses), ("false", score.false_gestures))
-        for outcome in outcomes
-    ]
-    if lines:
-        lines.append("")
-    lines.append(_ROW.format("gesture", "hit", "false", "missed", "precision", "recall", "F1"))
-    for name, counts in _counts(score, names).items():
-        tp, fp, fn = counts.tp, counts.fp, counts.fn
-        ratios = (
-            _figure(counts.precision, tp + fp),
-            _figure(counts.recall, tp + fn),
-            _figure(counts.f1, tp + fp + fn),
-        )
-        lines.append(_ROW.format(name, tp, fp, fn, *ratios))
-    tally = f"{len(score.false_gestures)} in {score.duration_us / 1e6:.1f} s"
-    lines += [
-        "",
-        f"macro F1       {_figure(score.macro_f1, len(score.gestures))}",
-        f"false an hour  {score.false_per_hour:.1f} ({tally})",
-    ]
-    if delays_us := score.delays_us:
-        lines.append(f"median delay   {median(delays_us) / 1000:.0f} ms after the stroke's end")
-    return "\n".join(lines)
+def full_report(evaluation: Evaluation, rival: Evaluation | None = None) -> Report:
+    """All that `as_json` gives, and what needs the recordings apart or the steps' scores."""
+    names, score = evaluation.manifest.published, evaluation.total.score
+    folders = {name: _folder(tally, names) for name, tally in evaluation.folders.items()}
+    report = as_json(score, names) | {
+        "misses": [_miss(miss) | asdict(evaluation.clues[miss]) for miss in score.misses],
+        "model": evaluation.manifest.name,
+        "threshold": evaluation.recognizer.threshold,
+        "merged_pinch": _counts(evaluation.total.merged_pinch),
+        "confusions": [
+            {"labelled": labelled, "detected": detected, "count": count}
+            for (labelled, detected), count in evaluation.confusions.most_common()
+        ],
+        "folders": folders,
+        "across_folders": _across(list(folders.values())),
+    }
+    if evaluation.sweep:
+        report["sweep"] = [
+            {"threshold": threshold} | _summary(swept, names) for threshold, swept in evaluation.sweep.items()
+        ]
+    if rival:
+        report["compared"] = full_report(rival) | {
+            "gained": [_miss(miss) for miss in evaluation.misses_not_in(rival)],
+            "lost": [_miss(miss) for miss in rival.misses_not_in(evaluation)],
+        }
+    return report
 
 
-def _counts(score: Score, names: Sequence[str]) -> dict[str, Counts]:
-    return dict.fromkeys(names, Counts()) | dict(score.gestures)
+def labelled_f1(summary: Report) -> dict[str, float]:
+    """The F1 of what was labelled there. A wearer who was never asked for a gesture has none for it."""
+    rows = summary["gestures"] | {"merged_pinch": summary["merged_pinch"]}
+    f1 = {name: counts["f1"] for name, counts in rows.items() if counts["tp"] + counts["fn"]}
+    return f1 | {"macro_f1": summary["macro_f1"]} if f1 else {}
 
 
-def _figure(ratio: float, cases: int) -> str:
-    return f"{ratio:.3f}" if cases else "-"
+def _summary(score: Score, names: Sequence[str]) -> Report:
+    gestures: Mapping[str, Counts] = dict.fromkeys(names, Counts()) | dict(score.gestures)
+    delays_us = score.delays_us
+    return {
+        "gestures": {name: _counts(counts) for name, counts in gestures.items()},
+        "macro_f1": score.macro_f1,
+        "false_per_hour": score.false_per_hour,
+        "duration_us": score.duration_us,
+        "delay_us": {"median": round(median(delays_us)), "max": max(delays_us)} if delays_us else None,
+    }
+
+
+def _folder(tally: Tally, names: Sequence[str]) -> Report:
+    return _summary(tally.score, names) | {"merged_pinch": _counts(tally.merged_pinch)}
+
+
+def _across(folders: list[Report]) -> Report:
+    values = defaultdict(list)
+    for folder in folders:
+        for name, f1 in labelled_f1(folder).items():
+            values[name].append(f1)
+    return {
+        "mean": {name: fmean(each) for name, each in values.items()},
+        "median": {name: median(each) for name, each in values.items()},
+    }
+
+
+def _counts(counts: Counts) -> Report:
+    return asdict(counts) | {"precision": counts.precision, "recall": counts.recall, "f1": counts.f1}
+
+
+def _miss(miss: Outcome) -> Report:
+    return {"file": miss.recording} | (asdict(miss.label) if miss.label else {})
