@@ -1,7 +1,10 @@
 import json
+import sys
 
+import numpy as np
 import pytest
 
+from gestured import read_raw
 from gestured.assets import DEMO_RECORDING
 from gestured.tools.labels import labels_path, read_labels
 
@@ -64,3 +67,64 @@ def test_a_bad_setting_is_one_line(run, command, option, value, message):
     status, out, err = run(command, DEMO_RECORDING, option, value)
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert message in err
+
+
+def test_a_time_range_gives_the_gestures_decided_in_it(run):
+    def decided(*arguments):
+        messages = map(json.loads, run("replay", DEMO_RECORDING, "--json", *arguments).out.splitlines())
+        return [(message["gesture"], message["t_us"]) for message in messages]
+
+    whole = decided()
+    seconds = [t_us / 1e6 for _, t_us in whole]
+    assert decided("--start", seconds[1], "--end", seconds[-2]) == whole[1:-1]
+    assert decided("--start", seconds[-1]) == whole[-1:]
+    assert decided("--end", seconds[0] - 0.001) == []
+    status, _, err = run("replay", DEMO_RECORDING, "--start", 2, "--end", 1)
+    assert (status, "--start 2" in err) == (2, True)
+
+
+def test_a_trace_holds_every_step(run, made, tmp_path):
+    assert names(run("replay", DEMO_RECORDING, "--json", "--trace", tmp_path / "trace")) == made
+    steps = [json.loads(line) for line in (tmp_path / "trace").read_text().splitlines()]
+    assert len(set(np.diff([step["t_us"] for step in steps]))) == 1
+    assert [name for step in steps for name in step["gestures"]] == made
+    for step in steps:
+        assert sum(step["scores"].values()) == pytest.approx(step["presence"] if step["box"] else 0, abs=0.01)
+    assert {tuple(step["box"]) for step in steps if step["box"]} == {("x", "y", "side")}
+
+
+def test_a_trace_replaces_a_file_only_when_forced_and_never_a_recording(run, tmp_path):
+    old = tmp_path / "old"
+    old.write_text("precious")
+    assert "--force" in run("replay", DEMO_RECORDING, "--trace", old).err
+    assert "recording to read" in run("replay", old, "--trace", old, "--force").err
+    assert old.read_text() == "precious"
+    assert run("replay", DEMO_RECORDING, "--trace", old, "--force", "--end", 0.5).status == 0
+    assert old.read_text().startswith("{")
+
+
+def test_progress_goes_to_standard_error(run, made):
+    result = run("replay", DEMO_RECORDING, DEMO_RECORDING, "--json", "--progress")
+    assert names(result) == made * 2
+    shown = [line.split()[:2] for line in result.err.splitlines()]
+    assert (shown[0][0], shown[-1]) == ("[1/2]", ["[2/2]", "100%"])
+
+
+def test_a_terminal_gets_one_line_of_progress_that_is_erased(run, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    err = run("replay", DEMO_RECORDING).err
+    assert ("100%" in err, "\n" in err, err.endswith("\r\x1b[K")) == (True, False, True)
+    assert run("replay", DEMO_RECORDING, "--no-progress").err == ""
+
+
+def test_exports_give_the_gestures_of_their_recording(run, tmp_path):
+    whole = [json.loads(line) for line in run("replay", DEMO_RECORDING, "--json").out.splitlines()]
+    events = np.concatenate(list(read_raw(DEMO_RECORDING)))
+    events = events[events["t"] < whole[0]["t_us"]]
+    x, y, p, t = (events[field].astype("<u4") for field in "xypt")
+    records = np.column_stack((t, x | y << 14 | p << 28))
+    (tmp_path / "a.dat").write_bytes(b"% Version 2\n\x0c\x08" + records.tobytes())
+    (tmp_path / "a.csv").write_text("".join(f"{x},{y},{p},{t}\n" for x, y, p, t in events.tolist()))
+    for path in (tmp_path / "a.dat", tmp_path / "a.csv"):
+        assert json.loads(run("replay", path, "--json").out) == whole[0] | {"file": str(path)}
+        assert json.loads(run("info", path, "--json").out)["events"] == len(events)

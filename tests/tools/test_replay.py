@@ -15,3 +15,11 @@ def test_folders_are_searched_in_order_and_files_stay_as_given(tmp_path):
 def test_a_folder_with_no_recording_is_refused(tmp_path):
     with pytest.raises(RecordingError, match=r"no \.raw file"):
         find_recordings([str(tmp_path)])
+
+
+def test_a_folder_gives_each_take_once_and_only_labelled_csv_files(tmp_path):
+    wanted = ["a.raw", "b_cd.dat", "c.csv"]
+    others = ["a.csv", "a_cd.dat", "a.labels.csv", "b_trigger.dat", "c.labels.csv", "notes.csv"]
+    for name in wanted + others:
+        (tmp_path / name).touch()
+    assert find_recordings([str(tmp_path)]) == [str(tmp_path / name) for name in wanted]

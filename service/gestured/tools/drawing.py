@@ -80,7 +80,7 @@ class Painter:
         board = self._board
         labels = [label for label in board.labels or [] if label.start_us <= t_us <= label.end_us + LINGER_US]
         if labels:
-            label = max(labels, key=lambda label: label.start_us)
+            label = max(labels, key=lambda label: (label in board.missed, label.start_us))
             verdict = "missed" if label in board.missed else "label"
             draw.text((_LEFT, 264), f"{verdict}: {label.gesture}", self._label_colour(label), self._font)
         if sent := [gesture for gesture in board.gestures if 0 <= t_us - gesture.t_us <= LINGER_US]:
