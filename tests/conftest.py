@@ -12,7 +12,7 @@ GESTURED = [sys.executable, "-m", "gestured"]
 @pytest.fixture(autouse=True)
 def no_settings_from_the_shell(monkeypatch):
     for name in list(os.environ):
-        if name.upper().startswith("GESTURED_"):
+        if name.upper().startswith("GESTURED_") or name in ("NOTIFY_SOCKET", "WATCHDOG_USEC", "WATCHDOG_PID"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("no_proxy", "*")
 

@@ -11,6 +11,7 @@ from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
 from gestured.assets import DEMO_RECORDING
+from gestured.recognition.providers import ProviderError
 
 SERVE = ("serve", "--replay", DEMO_RECORDING)
 
@@ -116,7 +117,7 @@ def test_a_port_in_use_is_named(run_gestured):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["serve"], "reads only recordings"),
+        (["serve", "--loop"], "Add --replay FILE"),
         (["serve", "--replay", "missing.raw"], "missing.raw"),
         ([*SERVE, "--speed", 0], "--speed"),
         (["serve", "--host", "0.0.0.0"], "only on loopback"),
@@ -143,3 +144,31 @@ def test_a_recording_that_vanishes_ends_the_daemon_with_the_cause(start_daemon, 
         list(client)
     code, errors = daemon.finish()
     assert (code, "gone.raw" in errors, "Traceback" in errors) == (2, True, False)
+
+
+def test_an_explicit_qnn_is_refused_rather_than_run_on_the_cpu(run, monkeypatch):
+    monkeypatch.setattr("platform.machine", lambda: "x86_64")
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    status, printed, error = run(*SERVE, "--provider", "qnn", "--port", 0)
+    assert (status, printed, "no Hexagon NPU" in error) == (2, "", True)
+
+
+def test_an_npu_that_fails_later_exits_1_so_that_systemd_restarts(run, monkeypatch):
+    def fail(*_):
+        raise ProviderError("the DSP restarted")
+
+    monkeypatch.setattr("gestured.server.run.run", fail)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    status, _, error = run(*SERVE, "--port", 0)
+    assert (status, error) == (1, "gestured: the DSP restarted\n")
+
+
+def test_with_no_camera_it_stays_up_and_says_why(start_daemon, monkeypatch):
+    monkeypatch.setenv("GESTURED_CAMERA__SERIAL", "none-such")
+    daemon = start_daemon("serve")
+    while (ready := httpx.get(f"{daemon.http}readyz", timeout=None)).json()["reason"] == "starting":
+        pass
+    assert (ready.status_code, httpx.get(f"{daemon.http}healthz", timeout=None).status_code) == (503, 200)
+    daemon.terminate()
+    code, errors = daemon.finish()
+    assert (code, ready.json()["reason"] in errors) == (0, True)

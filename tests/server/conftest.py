@@ -11,6 +11,7 @@ import pytest
 from websockets.sync.client import connect
 
 from gestured.recognition.recognizer import Step
+from gestured.recognition.stopwatch import Stopwatch
 from gestured.recognition.trigger import Gesture
 from gestured.server.daemon import Daemon
 from gestured.server.listener import authority, listen
@@ -25,7 +26,12 @@ class EchoRecognizer:
     """Takes ready-made steps in place of events."""
 
     threshold = 0.65
-    model = SimpleNamespace(manifest=SimpleNamespace(name="echo", published=PUBLISHED), provider="cpu")
+    model = SimpleNamespace(
+        manifest=SimpleNamespace(name="echo", published=PUBLISHED),
+        provider="cpu",
+        fallback=None,
+        stopwatch=Stopwatch(),
+    )
 
     def check_sensor(self, width, height):
         pass

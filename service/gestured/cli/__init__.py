@@ -8,13 +8,17 @@ import typer
 import gestured
 from gestured.cli.config import config
 from gestured.cli.console import command_group, run_command
+from gestured.cli.doctor import doctor
 from gestured.cli.info import info
+from gestured.cli.inject import inject
+from gestured.cli.record import record
+from gestured.cli.render import render
 from gestured.cli.replay import replay
 from gestured.cli.score import score
 from gestured.cli.serve import demo, serve
 
 app = command_group("Thumb swipes and pinches from a GenX320 event camera, on a local WebSocket.")
-for command in (demo, serve, replay, score, info, config):
+for command in (demo, serve, config, doctor, inject, record, replay, score, info, render):
     app.command()(command)
 
 

@@ -2,15 +2,17 @@
 
 import signal
 import sys
+from collections.abc import Callable
+from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from gestured.assets import DEMO_RECORDING
 from gestured.cli import options
-from gestured.cli.console import warn_of_damage
+from gestured.cli.console import complain, warn_of_damage
 from gestured.errors import GesturedError
 
 if TYPE_CHECKING:
@@ -19,7 +21,11 @@ if TYPE_CHECKING:
     from gestured.settings import Settings
     from gestured.sources.raw import RawRecording
 
-HostOption = Annotated[str | None, typer.Option("--host", help="A loopback address. Default: 127.0.0.1.")]
+EXIT_FAILED = 1
+
+HostOption = Annotated[
+    str | None, typer.Option("--host", help="Default: 127.0.0.1. Beyond loopback needs a token.")
+]
 PortOption = Annotated[int | None, typer.Option("--port", help="0 takes any free port. Default: 8765.")]
 TrialsOption = Annotated[
     Path | None, typer.Option("--trials", metavar="DIR", help="A folder in which the trial app may save.")
@@ -38,7 +44,8 @@ SpeedOption = Annotated[float, typer.Option("--speed", help="Play this many time
 
 def serve(
     replay: Annotated[
-        Path | None, typer.Option("--replay", metavar="FILE", help="The recording to play.")
+        Path | None,
+        typer.Option("--replay", metavar="FILE", help="A recording to play in place of the camera."),
     ] = None,
     speed: SpeedOption = 1.0,
     loop: Annotated[bool, typer.Option("--loop", help="Play the recording again and again.")] = False,
@@ -57,13 +64,14 @@ def serve(
     trials: TrialsOption = None,
     config: options.ConfigOption = None,
 ) -> None:
-    """Publish gestures on a local WebSocket."""
-    _exit_on_sigterm()
-    from gestured.settings import load_settings
+    """Publish the camera's gestures on a local WebSocket."""
+    _cover_start_up()
     from gestured.sources.raw import RawRecording
 
-    settings = load_settings(
+    read_settings = partial(
+        _read_settings,
         config,
+        recorded=replay is not None,
         host=host,
         port=port,
         model=model,
@@ -74,13 +82,17 @@ def serve(
         inject=inject,
         trials=trials,
     )
-    if replay is None:
+    settings = read_settings()
+    if replay is not None:
+        recording = RawRecording(replay, format)
+        _run(_playing(recording, settings, speed, loop, wait_for_subscriber), read_settings)
+        warn_of_damage(recording)
+    elif speed != 1 or loop or wait_for_subscriber or format:
         raise GesturedError(
-            "this build reads only recordings, not a camera. Give --replay FILE, or try `gestured demo`"
+            "--speed, --loop, --wait-for-subscriber and --format are for a recording. Add --replay FILE"
         )
-    recording = RawRecording(replay, format)
-    _run(_playing(recording, settings, speed, loop=loop, wait_for_subscriber=wait_for_subscriber))
-    warn_of_damage(recording)
+    else:
+        _run(_watching(settings), read_settings)
 
 
 def demo(
@@ -95,14 +107,15 @@ def demo(
     config: options.ConfigOption = None,
 ) -> None:
     """Serve a simulated recording on a loop, and print its gestures."""
-    _exit_on_sigterm()
+    _cover_start_up()
     from gestured.server.messages import GestureMessage
     from gestured.server.pipeline import unix_ms
-    from gestured.settings import load_settings
     from gestured.sources.raw import RawRecording
 
-    settings = load_settings(
+    read_settings = partial(
+        _read_settings,
         config,
+        recorded=True,
         host=host,
         port=port,
         model=model,
@@ -112,7 +125,7 @@ def demo(
         inject=True,
         trials=trials,
     )
-    daemon = _playing(RawRecording(DEMO_RECORDING), settings, speed, loop=True, wait_for_subscriber=False)
+    daemon = _playing(RawRecording(DEMO_RECORDING), read_settings(), speed, loop=True)
     seq = count(1)
 
     def print_gestures(step: "Step") -> None:
@@ -120,32 +133,50 @@ def demo(
             typer.echo(GestureMessage.of(gesture, next(seq), unix_ms=unix_ms()).to_json())
 
     daemon.pipeline.observers.append(print_gestures)
-    _run(daemon, banner="Playing a simulated recording through the model, on a loop. Ctrl-C stops it.")
+    _run(
+        daemon, read_settings, "Playing a simulated recording through the model, on a loop. Ctrl-C stops it."
+    )
 
 
-def _exit_on_sigterm() -> None:
-    """Covers start-up, until the server takes the signal over."""
+def _cover_start_up() -> None:
+    """Until the server takes these signals over."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+
+
+def _read_settings(config: Path | None, *, recorded: bool, **flags: Any) -> "Settings":
+    from gestured.settings import load_settings
+
+    settings = load_settings(config, **flags)
+    return settings.model_copy(update={"preview": recorded}) if settings.preview is None else settings
+
+
+def _watching(settings: "Settings") -> "Daemon":
+    from gestured.server.daemon import Daemon, load_recognizer
+    from gestured.sources.camera import CameraSource
+
+    recognizer = load_recognizer(settings)
+    return Daemon(settings, CameraSource(settings.camera, recognizer.model.manifest.step_us), recognizer)
 
 
 def _playing(
-    recording: "RawRecording", settings: "Settings", speed: float, *, loop: bool, wait_for_subscriber: bool
+    recording: "RawRecording",
+    settings: "Settings",
+    speed: float,
+    loop: bool,
+    wait_for_subscriber: bool = False,
 ) -> "Daemon":
-    from gestured.recognition.recognizer import Recognizer
-    from gestured.recognition.stages import Model
-    from gestured.server.daemon import Daemon
+    from gestured.server.daemon import Daemon, load_recognizer
     from gestured.sources.playback import Playback
 
-    if settings.preview is None:
-        settings = settings.model_copy(update={"preview": True})
-    model = Model.load(settings.model, settings.provider)
-    recognizer = Recognizer(model, threshold=settings.threshold, pairing_ms=settings.pairing_ms)
+    recognizer = load_recognizer(settings)
     recognizer.check_sensor(recording.width, recording.height)
-    source = Playback(recording, recording.path.name, model.manifest.step_us, speed, loop)
+    source = Playback(recording, recording.path.name, recognizer.model.manifest.step_us, speed, loop)
     return Daemon(settings, source, recognizer, wait_for_subscriber=wait_for_subscriber)
 
 
-def _run(daemon: "Daemon", banner: str | None = None) -> None:
+def _run(daemon: "Daemon", read_settings: Callable[[], "Settings"], banner: str | None = None) -> None:
+    from gestured.recognition.providers import ProviderError
     from gestured.server.listener import authority, listen
     from gestured.server.run import run
 
@@ -154,4 +185,9 @@ def _run(daemon: "Daemon", banner: str | None = None) -> None:
             typer.echo(banner)
         typer.echo(f"Gestures  ws://{authority(listener)}/v1/gestures")
         typer.echo(f"Page      http://{authority(listener)}/")
-        run(daemon, listener)
+        try:
+            run(daemon, listener, read_settings)
+        except ProviderError as error:
+            # The NPU worked at the start, so unlike a bad setting this is worth systemd's restart.
+            complain(error)
+            raise typer.Exit(EXIT_FAILED) from None

@@ -4,9 +4,10 @@ from pydantic import BaseModel
 
 from gestured import __version__
 from gestured.recognition.recognizer import Recognizer
+from gestured.recognition.stages import Model
 from gestured.server.hub import Hub
 from gestured.server.messages import SourceState
-from gestured.server.metrics import Metrics
+from gestured.server.metrics import Metrics, ModelMetrics, PipelineMetrics
 from gestured.server.pipeline import Pipeline
 from gestured.settings import Settings
 from gestured.sources.source import Source
@@ -21,10 +22,17 @@ class Report(BaseModel):
     detail: str
     model: str
     provider: str
+    fallback: str | None
     gestures: tuple[str, ...]
     threshold: float
     pairing_ms: int
     clients: int
+    reload_error: str | None
+
+
+def load_recognizer(settings: Settings) -> Recognizer:
+    model = Model.load(settings.model, settings.provider)
+    return Recognizer(model, threshold=settings.threshold, pairing_ms=settings.pairing_ms)
 
 
 class Daemon:
@@ -33,16 +41,32 @@ class Daemon:
     ) -> None:
         manifest = recognizer.model.manifest
         self.settings = settings
+        self.reload_error: str | None = None
         self.metrics = metrics = Metrics()
         self.hub = Hub(manifest.name, manifest.published, settings.max_clients, metrics)
         self.pipeline = Pipeline(
             source, recognizer, self.hub, metrics, wait_for_subscriber=wait_for_subscriber
         )
-        metrics.model.info({"model": manifest.name, "provider": recognizer.model.provider})
+        metrics.registry.register(ModelMetrics(lambda: self.pipeline.recognizer.model))
+        metrics.registry.register(PipelineMetrics(self.pipeline.counters))
+        metrics.reload_failed.set_function(lambda: self.reload_error is not None)
         metrics.healthy.set_function(lambda: self.why_unhealthy() is None)
         metrics.ready.set_function(lambda: self.why_unready() is None)
-        for gesture in manifest.published:
-            metrics.gestures.labels(gesture)
+        metrics.expect(manifest.published)
+
+    def adopt(self, settings: Settings, recognizer: Recognizer) -> None:
+        """Go on with these, and with the same clients. Call it on the event loop."""
+        manifest = recognizer.model.manifest
+        recognizer.model.stopwatch = self.pipeline.recognizer.model.stopwatch
+        self.settings = settings
+        self.hub.model, self.hub.gestures = manifest.name, manifest.published
+        self.metrics.expect(manifest.published)
+        self.pipeline.reload(recognizer, settings.camera)
+
+    def describe_model(self) -> str:
+        report = self.report()
+        why = f", as {report.fallback}" if report.fallback else ""
+        return f"model {report.model} runs on {report.provider}{why}"
 
     def why_unhealthy(self) -> str | None:
         return None if self.pipeline.pulse.alive else "the pipeline has stopped or is stuck"
@@ -53,6 +77,7 @@ class Daemon:
 
     def report(self) -> Report:
         recognizer = self.pipeline.recognizer
+        fallback = recognizer.model.fallback
         return Report(
             version=__version__,
             healthy=self.why_unhealthy() is None,
@@ -60,8 +85,10 @@ class Daemon:
             detail=self.hub.status.detail,
             model=self.hub.model,
             provider=recognizer.model.provider,
+            fallback=fallback.detail if fallback else None,
             gestures=self.hub.gestures,
             threshold=recognizer.threshold,
             pairing_ms=self.settings.pairing_ms,
             clients=len(self.hub.subscribers),
+            reload_error=self.reload_error,
         )

@@ -4,42 +4,82 @@ import asyncio
 import logging
 import signal
 import socket
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 import uvicorn
+from uvicorn.protocols.http.h11_impl import H11Protocol
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 
+from gestured.server import logs, systemd
 from gestured.server.app import create_app
 from gestured.server.daemon import Daemon
 from gestured.server.messages import CloseCode
+from gestured.server.reload import Reloader
+from gestured.settings import Settings, is_loopback
 
 MAX_MESSAGE_BYTES = 4096
 SPARE_CONNECTIONS = 64
+REQUEST_TIMEOUT_S = 10.0
 END_GRACE_S = 5.0
 STOP_GRACE_S = 0.5
 
+log = logging.getLogger(__name__)
 
-def run(daemon: Daemon, listener: socket.socket) -> None:
+
+def run(daemon: Daemon, listener: socket.socket, read_settings: Callable[[], Settings]) -> None:
     """Return after the source's end, SIGTERM or SIGINT. Raise what the pipeline raised."""
-    logging.basicConfig(level=daemon.settings.log_level.upper(), format="%(levelname)s %(message)s")
+    logs.start_logging(daemon.settings.log_level)
+    log.info("started: %s", daemon.describe_model())
+    if not is_loopback(daemon.settings.host):
+        log.warning("listening beyond loopback, where the token and gestures travel unencrypted")
 
     async def main() -> None:
-        server = Server(daemon)
+        server, reloader, loop = Server(daemon), Reloader(daemon, read_settings), asyncio.get_running_loop()
         for number in (signal.SIGTERM, signal.SIGINT):
-            asyncio.get_running_loop().add_signal_handler(number, server.stop)
-        await server.serve([listener])
+            loop.add_signal_handler(number, server.stop)
+        loop.add_signal_handler(signal.SIGHUP, reloader.request)
+        chores = [asyncio.create_task(each) for each in (reloader.run(), systemd.feed_watchdog(daemon))]
+        try:
+            await server.serve([listener])
+        finally:
+            for chore in chores:
+                chore.cancel()
 
     asyncio.run(main())
+
+
+class ImpatientHttp(H11Protocol):
+    """uvicorn waits for ever on a request that never comes whole, so a few would take every place."""
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._deadline = self.loop.call_later(REQUEST_TIMEOUT_S, self._give_up)
+
+    def on_response_complete(self) -> None:
+        self._deadline.cancel()
+        self._deadline = self.loop.call_later(REQUEST_TIMEOUT_S, self._give_up)
+        super().on_response_complete()  # type: ignore[no-untyped-call]
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._deadline.cancel()
+        super().connection_lost(exc)
+
+    def _give_up(self) -> None:
+        # After an upgrade the transport belongs to the WebSocket protocol.
+        if self.transport.get_protocol() is self:
+            self.transport.abort()
 
 
 class Server(uvicorn.Server):
     """uvicorn's server, with the pipeline in place of a main loop that wakes ten times a second."""
 
     def __init__(self, daemon: Daemon) -> None:
+        app = create_app(daemon)
+        app.state.daemon = daemon
         config = uvicorn.Config(
-            create_app(daemon),
-            http="h11",
+            app,
+            http=ImpatientHttp,
             ws=WebSocketsSansIOProtocol,
             ws_max_size=MAX_MESSAGE_BYTES,
             ws_per_message_deflate=False,
@@ -65,10 +105,12 @@ class Server(uvicorn.Server):
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         self._pipeline = asyncio.create_task(self._daemon.pipeline.run())
         await super().startup(sockets)
+        systemd.notify("READY=1", systemd.status_line(self._daemon))
 
     async def main_loop(self) -> None:
         stop = asyncio.create_task(self._stopping.wait())
         await asyncio.wait([self._pipeline, stop], return_when=asyncio.FIRST_COMPLETED)
+        systemd.notify("STOPPING=1")
         if not self._pipeline.done():
             self._pipeline.cancel()
             self._daemon.hub.close(CloseCode.STOPPING, "the daemon is stopping")
