@@ -107,7 +107,9 @@ def _model(settings: "Settings") -> str:
 def _provider(settings: "Settings") -> str:
     from gestured.recognition.stages import Model
 
-    return f"{settings.provider} runs the model on {Model.load(settings.model, settings.provider).provider}"
+    model = Model.load(settings.model, settings.provider)
+    why = f" ({model.fallback.detail})" if model.fallback else ""
+    return f"{settings.provider} runs the model on {model.provider}{why}"
 
 
 def _port(settings: "Settings") -> str:

@@ -37,7 +37,6 @@ class Counters:
     A step is skipped when it holds too few events for the model, and dropped when it is read too late.
     """
 
-    events: int = 0
     steps_run: int = 0
     steps_skipped: int = 0
     steps_dropped: int = 0
@@ -131,7 +130,7 @@ class Pipeline:
                 self._reached_us = item.t_us
                 self._deliver(recognizer.steps_until(item.t_us))
             case Tally():
-                self._count_events(item.ignored_events)
+                self._metrics.events.inc(item.ignored_events)
                 counters.lag_s = item.lag_s
             case Interrupted():
                 self._forget()
@@ -148,16 +147,12 @@ class Pipeline:
                 counters.lag_s = 0.0
                 self._announce("waiting" if isinstance(item, Waiting) else "standby", item.detail)
             case _:
-                self._count_events(len(item))
+                self._metrics.events.inc(len(item))
                 self._deliver(recognizer.steps(item))
 
     def _forget(self) -> None:
         """Lose the step in progress and a waiting pinch: either may be half of something else."""
         list(self._running.last_steps())
-
-    def _count_events(self, count: int) -> None:
-        self.counters.events += count
-        self._metrics.events.inc(count)
 
     def _deliver(self, steps: Iterable[Step]) -> None:
         for step in map(self._settling.screen, steps):

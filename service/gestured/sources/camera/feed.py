@@ -19,6 +19,7 @@ class Feed:
         self._timeline, self._pixels = timeline, pixels
         self._dropped_until_us: int | None = None
         self._wanted = True
+        self._lag_us = 0
 
     def take(self, batch: Batch | None, host_s: float, *, wanted: bool) -> Iterator[Item]:
         """Events that are not `wanted` are only counted."""
@@ -43,7 +44,9 @@ class Feed:
                     passed += len(events)
                     yield events
         yield Reached(timeline.now_us)
-        yield Tally(len(batch.events) - passed if batch else 0, lag_us / 1e6)
+        if batch or self._lag_us:
+            self._lag_us = lag_us
+            yield Tally(len(batch.events) - passed if batch else 0, lag_us / 1e6)
 
     def _drop_stale(self, events: Events) -> tuple[Events, Interrupted]:
         times = events["t"]

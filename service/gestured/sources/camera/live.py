@@ -14,7 +14,7 @@ from gestured.sources.source import Audience, Clock, Item, Opened, Standby, Wait
 
 STEP_US = 80_000
 MIN_RETRY_S, MAX_RETRY_S = 0.1, 2.0
-MIN_POLL_S, MAX_POLL_S = 0.002, 0.04
+MIN_POLL_S, MAX_POLL_S = 0.005, 0.04
 PROBE_S = 2.0
 """How often a camera that is silent or in standby is asked whether it is still there."""
 
@@ -102,10 +102,10 @@ class CameraSource:
                 clock.sleep(self._poll_delay_s(clock.now()) if wanted else MAX_POLL_S)
 
     def _poll_delay_s(self, host_s: float) -> float:
-        """Until the step should end. If its events are overdue, half as long again."""
+        """Until the step should end. If its events are overdue, as long again."""
         step_end_us = (self._timeline.now_us // self._step_us + 1) * self._step_us
         left_s = (step_end_us - self._timeline.expected_us(host_s)) / 1e6
-        return min(max(left_s, -left_s / 2, MIN_POLL_S), MAX_POLL_S)
+        return min(max(left_s, -left_s, MIN_POLL_S), MAX_POLL_S)
 
     def _check_for_change(self) -> None:
         if suspended_s() - self._suspended_s > 1:

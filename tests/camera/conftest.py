@@ -1,0 +1,117 @@
+"""A fake `metavision_hal` and a fake USB bus, and a clock that costs no time."""
+
+import importlib.util
+import os
+import sys
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+import usb.core
+import usb.util
+
+from gestured import read_raw
+from gestured.assets import DEMO_RECORDING
+from gestured.events import EVENT_DTYPE
+from gestured.server.pulse import Pulse, Stopped
+from gestured.sources.camera import diagnosis
+
+FAKE = Path(__file__).parent / "fake"
+
+
+@pytest.fixture(autouse=True)
+def environment_restored():
+    with patch.dict(os.environ):
+        yield
+
+
+@pytest.fixture
+def fake_folder():
+    return FAKE
+
+
+@pytest.fixture
+def hal(monkeypatch, tmp_path, usb_bus):
+    spec = importlib.util.spec_from_file_location("metavision_hal", FAKE / "metavision_hal.py")
+    module = importlib.util.module_from_spec(spec)
+    monkeypatch.setitem(sys.modules, "metavision_hal", module)
+    spec.loader.exec_module(module)
+    (plugins := tmp_path / "plugins").mkdir()
+    (plugins / "libhal_plugin_prophesee.so").touch()
+    monkeypatch.setenv("MV_HAL_PLUGIN_PATH", str(plugins))
+    monkeypatch.setattr(diagnosis, "PLUGIN_FOLDERS", ())
+    return module
+
+
+@pytest.fixture
+def usb_bus(monkeypatch):
+    """Devices with `idVendor`, `idProduct` and the `errno` that claiming them fails with."""
+
+    def claim(device, interface):
+        if device.errno:
+            raise usb.core.USBError(os.strerror(device.errno), errno=device.errno)
+        device.claimed = True
+
+    devices = []
+    monkeypatch.setattr(usb.core, "find", lambda find_all: iter(devices))
+    monkeypatch.setattr(usb.util, "claim_interface", claim)
+    monkeypatch.setattr(usb.util, "dispose_resources", lambda device: setattr(device, "claimed", False))
+    return devices
+
+
+class VirtualClock(Pulse):
+    """Sleeping moves time on at once, runs what was planned with `at`, and stops at `end_s`."""
+
+    def __init__(self):
+        super().__init__()
+        self.time_s, self.end_s, self.sleeps, self._plans = 0.0, 60.0, 0, []
+
+    def now(self):
+        return self.time_s
+
+    def at(self, time_s, action):
+        self._plans = sorted([*self._plans, (time_s, action)], key=lambda plan: plan[0])
+
+    def stall(self, time_s, for_s):
+        self.at(time_s, lambda: setattr(self, "time_s", self.time_s + for_s))
+
+    def sleep(self, seconds):
+        self.time_s += seconds
+        self.sleeps += 1
+        while self._plans and self._plans[0][0] <= self.time_s:
+            self._plans.pop(0)[1]()
+        if self.time_s > self.end_s:
+            raise Stopped
+
+
+@pytest.fixture
+def clock():
+    return VirtualClock()
+
+
+@pytest.fixture
+def plug(hal, clock):
+    def plug(*scripts, **traits):
+        hal.PLUGGED.append(sensor := hal.Sensor(list(scripts), **{"now": clock.now} | traits))
+        return sensor
+
+    return plug
+
+
+@pytest.fixture(scope="session")
+def noise():
+    def noise(seconds, rate_hz=20_000, seed=0):
+        random = np.random.default_rng(seed)
+        events = np.zeros(round(seconds * rate_hz), EVENT_DTYPE)
+        events["x"], events["y"] = random.integers(320, size=(2, len(events)))
+        events["p"] = random.integers(2, size=len(events))
+        events["t"] = np.sort(random.integers(round(seconds * 1e6), size=len(events)))
+        return events
+
+    return noise
+
+
+@pytest.fixture(scope="session")
+def demo():
+    return np.concatenate(list(read_raw(DEMO_RECORDING))).astype(EVENT_DTYPE)
