@@ -17,7 +17,7 @@ from gestured.errors import GesturedError
 def record(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The .raw file to write.")],
     seconds: Annotated[
-        float | None, typer.Option("--seconds", "--duration", help="Stop after this long, and not at Ctrl-C.")
+        float | None, typer.Option("--seconds", help="Stop after this long. Default: at Ctrl-C.")
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
     config: options.ConfigOption = None,

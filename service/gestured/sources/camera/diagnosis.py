@@ -60,7 +60,7 @@ def usb_fault() -> str | None:
             if (device.idVendor, device.idProduct) in USB_IDS
         ]
     except usb.core.NoBackendError:
-        return "cannot look for a camera on USB without libusb. Install the package libusb-1.0-0"
+        return "no camera on USB can be seen, as libusb is missing or does not start. Install libusb-1.0-0"
     except usb.core.USBError as error:
         return f"cannot look for a camera on USB ({error.strerror}). Check that /dev/bus/usb is readable"
     if not faults:
