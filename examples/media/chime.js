@@ -8,5 +8,7 @@ export function chime(name, hertz) {
   const [short, long] = [Uint16Array, Uint32Array].map((Type) => Type.of.bind(Type));
   const format = ["fmt ", long(16), short(1, 1), long(RATE, 2 * RATE), short(2, 16)];
   const size = samples.byteLength;
-  return new File(["RIFF", long(36 + size), "WAVE", ...format, "data", long(size), samples], name, { type: "audio/wav" });
+  return new File(["RIFF", long(36 + size), "WAVE", ...format, "data", long(size), samples], name, {
+    type: "audio/wav",
+  });
 }

@@ -23,7 +23,9 @@ daemon.on("close", ({ reconnecting }) => (state.textContent = reconnecting ? "Re
 
 function load(files) {
   tracks = files;
-  list.replaceChildren(...files.map(({ name }) => Object.assign(document.createElement("li"), { textContent: name })));
+  list.replaceChildren(
+    ...files.map(({ name }) => Object.assign(document.createElement("li"), { textContent: name })),
+  );
   select(0);
 }
 
@@ -38,6 +40,7 @@ function select(index) {
 
 function play() {
   audio.play().catch(({ name }) => {
-    if (name === "NotAllowedError") state.textContent = "Click the page once: browsers need that before sound.";
+    if (name === "NotAllowedError")
+      state.textContent = "Click the page once: browsers need that before sound.";
   });
 }

@@ -1,7 +1,7 @@
 """`POST /v1/inject`: gestures that no hand made, for testing an app's interface."""
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
 from gestured.recognition.recognizer import Step
@@ -34,12 +34,14 @@ class Injector:
         if is_other_page(request.headers):
             return _refusal(403, "a page from another origin cannot inject. Post from your test's process")
         body = b""
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > MAX_BODY_BYTES:
-                return _refusal(413, f"the body is over the limit of {MAX_BODY_BYTES} bytes. Shorten it")
         try:
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > MAX_BODY_BYTES:
+                    return _refusal(413, f"the body is over the limit of {MAX_BODY_BYTES} bytes. Shorten it")
             injection = Injection.model_validate_json(body)
+        except ClientDisconnect:
+            return _refusal(400, "the body was cut short")
         except ValidationError as error:
             return _refusal(400, f'{first_problem(error)}. Send JSON such as {{"gesture": "pinch"}}')
         if injection.gesture not in self._hub.gestures:

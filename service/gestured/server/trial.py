@@ -109,8 +109,8 @@ class Trial:
                 self.stop("the source restarted")
         elif isinstance(item, Reached):
             self._advance(self._since_origin(item.t_us))
-        elif isinstance(item, Interrupted) and self._origin_us is not None:
-            self.stop("the source lost events")
+        elif isinstance(item, Interrupted) and self._open_prompt:
+            self.stop("the source lost events during a prompt")
         elif isinstance(item, np.ndarray) and len(item):
             self._since_origin(int(item["t"][0]))
             now_us = self._since_origin(int(item["t"][-1]))

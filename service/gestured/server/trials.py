@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable
 from dataclasses import asdict
-from functools import partial
 from typing import Any
 
 from pydantic import ValidationError
@@ -11,14 +10,14 @@ from starlette.websockets import WebSocket
 
 from gestured.errors import GesturedError
 from gestured.server.connection import accepted, first_of, heard_from
-from gestured.server.daemon import Daemon
+from gestured.server.daemon import Daemon, load_recognizer
 from gestured.server.hub import Closed, Subscriber
 from gestured.server.injection import first_problem
 from gestured.server.messages import CloseCode, StatusMessage
 from gestured.server.trial import Cue, Plan, Trial
 from gestured.sources.raw import RawRecording
 from gestured.sources.source import Item
-from gestured.tools.replay import load_recognizer, recognize
+from gestured.tools.replay import recognize
 from gestured.tools.scoring import Counts, score_recording
 
 PLAN_TIMEOUT_S = 10.0
@@ -30,8 +29,7 @@ class Trials:
     def __init__(self, daemon: Daemon) -> None:
         self._daemon = daemon
         self._trial: Trial | None = None
-        if daemon.settings.trials:
-            daemon.pipeline.item_observers.append(self._observe)
+        daemon.pipeline.item_observers.append(self._observe)
 
     async def serve(self, socket: WebSocket) -> None:
         async with accepted(socket):
@@ -45,8 +43,8 @@ class Trials:
 
     async def _run(self, socket: WebSocket, subscriber: Subscriber, plan: str) -> dict[str, Any]:
         cues: asyncio.Queue[Cue | None] = asyncio.Queue()
-        tell = partial(asyncio.get_running_loop().call_soon_threadsafe, cues.put_nowait)
-        self._trial = trial = self._begin(plan, tell)
+        loop = asyncio.get_running_loop()
+        self._trial = trial = self._begin(plan, lambda cue: loop.call_soon_threadsafe(cues.put_nowait, cue))
         try:
             await first_of(_prompt(socket, cues), _heed_page(socket, trial), _heed_source(subscriber, trial))
         finally:

@@ -3,6 +3,7 @@
 import asyncio
 import zlib
 from collections import deque
+from collections.abc import Callable
 from typing import Any
 
 from starlette.websockets import WebSocket
@@ -33,7 +34,8 @@ class Viewer:
         while await heard_from(self._socket):
             self._asked.set()
 
-    async def send(self, stopwatch: Stopwatch) -> None:
+    async def send(self, describe: Callable[[], dict[str, Any]], stopwatch: Stopwatch) -> None:
+        await self._socket.send_json(setup := describe())
         while True:
             await self._asked.wait()
             await self._fresh.wait()
@@ -41,6 +43,8 @@ class Viewer:
             self._fresh.clear()
             steps, plane = list(self._steps), self._plane
             self._steps.clear()
+            if setup != (setup := describe()):
+                await self._socket.send_json(setup)
             if plane:
                 await self._socket.send_bytes(zlib.compress(plane, 1))
             stages = dict(zip(STAGES, zip(stopwatch.seconds, stopwatch.runs, strict=True), strict=True))
@@ -59,13 +63,15 @@ class View:
             with self._daemon.hub.subscribe([]) as subscriber:
                 self._viewers.add(viewer := Viewer(socket))
                 try:
-                    await socket.send_json(self._setup())
                     stopwatch = self._daemon.pipeline.recognizer.model.stopwatch
-                    await first_of(viewer.send(stopwatch), viewer.listen(), until_closed(subscriber))
+                    await first_of(
+                        viewer.send(self._setup, stopwatch), viewer.listen(), until_closed(subscriber)
+                    )
                 finally:
                     self._viewers.remove(viewer)
 
     def _setup(self) -> dict[str, Any]:
+        """A reload can change any of this."""
         recognizer, settings = self._daemon.pipeline.recognizer, self._daemon.settings
         manifest = recognizer.model.manifest
         return {

@@ -23,6 +23,10 @@ export function setUpChart(given) {
   draw();
 }
 
+export function restartChart() {
+  steps = [];
+}
+
 export function plot(fresh) {
   for (const step of fresh) {
     if (step.t_us <= steps.at(-1)?.t_us) steps = [];
@@ -36,10 +40,12 @@ function draw() {
   const { clientWidth: width, clientHeight: height } = canvas;
   const style = getComputedStyle(canvas);
   const nowUs = steps.at(-1)?.t_us ?? 0;
-  const x = (t_us) => width - MARGIN.right - ((nowUs - t_us) / SPAN_US) * (width - MARGIN.left - MARGIN.right);
+  const x = (t_us) =>
+    width - MARGIN.right - ((nowUs - t_us) / SPAN_US) * (width - MARGIN.left - MARGIN.right);
   const y = (score) => height - MARGIN.bottom - score * (height - MARGIN.top - MARGIN.bottom);
   const level = (score) => [nowUs - SPAN_US, nowUs].map((t_us) => [x(t_us), y(score)]);
-  const curve = (name) => steps.map((step) => [x(step.t_us), y(step.scores[setup.classes.indexOf(name)] ?? 0)]);
+  const curve = (name) =>
+    steps.map((step) => [x(step.t_us), y(step.scores[setup.classes.indexOf(name)] ?? 0)]);
 
   canvas.width = width * devicePixelRatio;
   canvas.height = height * devicePixelRatio;
@@ -52,7 +58,8 @@ function draw() {
     pen.fillText(ago ? `−${ago / 1e6} s` : "now", x(nowUs - ago) + 6, height - 4);
   }
   for (const score of [0, 1]) stroke(level(score), style.color, 1, 0.3);
-  for (const name of setup.classes) if (!setup.published.includes(name)) stroke(curve(name), style.color, 1, 0.22);
+  for (const name of setup.classes)
+    if (!setup.published.includes(name)) stroke(curve(name), style.color, 1, 0.22);
   pen.setLineDash([5, 4]);
   stroke(level(setup.threshold), style.color, 1, 1);
   pen.setLineDash([]);

@@ -36,5 +36,10 @@ function injectButton(gesture, index) {
     byId("inject-note").textContent = answer.ok ? "" : `Not injected: ${answer.reason}`;
   };
   const ariaLabel = `Inject ${title(gesture).toLowerCase()}`;
-  return element("button", { onclick, ariaLabel, value: index + 1 }, "Inject ", element("kbd", {}, index + 1));
+  return element(
+    "button",
+    { onclick, ariaLabel, value: index + 1 },
+    "Inject ",
+    element("kbd", {}, index + 1),
+  );
 }

@@ -1,7 +1,7 @@
 // The live view. It is connected only while it can be seen, so a hidden page costs the daemon nothing.
 
 import { connect } from "/gestured.js";
-import { plot, setUpChart } from "./chart.js";
+import { plot, restartChart, setUpChart } from "./chart.js";
 import { byId, element, openSocket, token } from "./common.js";
 import { fetchStatus, showTimings } from "./facts.js";
 import { flash, setUpGuide } from "./guide.js";
@@ -45,11 +45,13 @@ export function showSource(state, detail) {
 function openView(frames, onSetup) {
   const socket = openSocket("/v1/view");
   let picture;
+  socket.onopen = () => frames && restartChart();
   socket.onmessage = async ({ data }) => {
     if (data instanceof Blob) return void (picture = data);
     const message = JSON.parse(data);
     if (message.type === "frame") {
       if (picture) await drawPicture(picture);
+      picture = null;
       drawHand(message.steps.at(-1));
       plot(message.steps);
       showTimings(message);

@@ -21,7 +21,12 @@ export function setUpTrial(setup) {
   byId("trials-off").hidden = setup.trials;
   byId("start").disabled = !setup.trials;
   const choice = (value) =>
-    element("label", {}, element("input", { type: "checkbox", name: "gestures", value, checked: true }), title(value));
+    element(
+      "label",
+      {},
+      element("input", { type: "checkbox", name: "gestures", value, checked: true }),
+      title(value),
+    );
   byId("choices").replaceChildren(byId("choices").firstElementChild, ...published.map(choice));
   showLength();
 }
@@ -41,7 +46,8 @@ function readPlan() {
 function showLength() {
   const { gestures, repeats = 0, limit_s = 0, rest_s = 0 } = readPlan();
   const prompts = gestures.length * repeats;
-  byId("length").textContent = `${prompts} prompts, about ${Math.ceil((prompts * (limit_s + rest_s)) / 60)} min`;
+  byId("length").textContent =
+    `${prompts} prompts, about ${Math.ceil((prompts * (limit_s + rest_s)) / 60)} min`;
 }
 
 function show(part, focused) {
@@ -100,7 +106,8 @@ function showResult({ file, done, total, interruption, gestures, macro_f1 }) {
     return element("tr", {}, head, ...cells.map((cell) => element("td", {}, cell)));
   });
   byId("figures").replaceChildren(...rows);
-  byId("outcome").textContent = `${done} of ${total} prompts${interruption ? `; cut short: ${interruption}` : ""}`;
+  byId("outcome").textContent =
+    `${done} of ${total} prompts${interruption ? `; cut short: ${interruption}` : ""}`;
   byId("macro-f1").textContent = ratio(macro_f1, rows.length);
   byId("file").textContent = file;
   show("result", byId("again"));

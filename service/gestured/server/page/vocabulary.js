@@ -20,8 +20,14 @@ const KNOWN = {
     help: "Slide your thumb to your right along your index finger: away from its tip on a right hand.",
     art: `${SWIPE}<path class="arrow" d="M62 14h32m-8-8 8 8-8 8"/>`,
   },
-  pinch: { help: "Tap the tips of your thumb and index finger together once, and let go.", art: PINCH + TAP(34) },
-  double_pinch: { help: "Pinch twice in a row, as quickly as a double click.", art: PINCH + TAP(29) + TAP(39) },
+  pinch: {
+    help: "Tap the tips of your thumb and index finger together once, and let go.",
+    art: PINCH + TAP(34),
+  },
+  double_pinch: {
+    help: "Pinch twice in a row, as quickly as a double click.",
+    art: PINCH + TAP(29) + TAP(39),
+  },
 };
 
 const known = (name) => (Object.hasOwn(KNOWN, name) ? KNOWN[name] : {});
