@@ -39,3 +39,11 @@ def test_messages_load_without_the_web_stack_or_the_model():
     script = "import sys, gestured.server.messages; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"fastapi", "uvicorn", "onnxruntime"} & set(loaded)
+
+
+def test_the_served_schema_describes_every_message(rig):
+    schema = rig.http.get("/v1/schema.json").json()
+    assert len(schema["oneOf"]) == len(BaseMessage.__subclasses__())
+    for example in map(json.loads, re.findall(r'^\{"type".*', MANUAL, re.MULTILINE)):
+        described = schema["$defs"][schema["discriminator"]["mapping"][example["type"]].rpartition("/")[2]]
+        assert {"type"} <= set(described["required"]) <= set(example) <= set(described["properties"])
