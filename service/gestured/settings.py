@@ -152,7 +152,7 @@ def _read_environment() -> dict[str, Any]:
 def dotted(values: dict[str, Any]) -> dict[str, Any]:
     """Nested values under the keys that `keys` gives."""
     tables = {key.partition(".")[0] for key in keys() if "." in key}
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in values.items():
         if name in tables and isinstance(value, dict):
             flat |= {f"{name}.{key}": each for key, each in value.items()}

@@ -59,7 +59,7 @@ class ImpatientHttp(H11Protocol):
     def on_response_complete(self) -> None:
         self._deadline.cancel()
         self._deadline = self.loop.call_later(REQUEST_TIMEOUT_S, self._give_up)
-        super().on_response_complete()  # type: ignore[no-untyped-call]
+        super().on_response_complete()
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._deadline.cancel()

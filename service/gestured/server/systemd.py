@@ -8,6 +8,7 @@ import socket
 from gestured.server.daemon import Daemon
 
 FEEDS_PER_TIMEOUT = 3
+SEND_TIMEOUT_S = 1.0
 
 log = logging.getLogger(__name__)
 
@@ -17,9 +18,9 @@ def notify(*assignments: str) -> None:
         message = "\n".join(" ".join(each.splitlines()) for each in assignments).encode(errors="replace")
         try:
             with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender:
-                sender.sendto(
-                    message, socket.MSG_DONTWAIT, "\0" + address[1:] if address[0] == "@" else address
-                )
+                sender.settimeout(SEND_TIMEOUT_S)
+                sender.connect("\0" + address[1:] if address[0] == "@" else address)
+                sender.send(message)
         except OSError as error:
             log.warning("cannot notify systemd at %s: %s", address, error)
 
