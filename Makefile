@@ -1,8 +1,9 @@
 PYTHON ?= python3
+WHEELS ?= dist/wheels
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint wheels
 
 demo: $(VENV)/.runtime
 	$(BIN)/gestured demo $(ARGS)
@@ -14,6 +15,9 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+wheels: | $(BIN)/pip
+	PYTHON=$(BIN)/python deploy/wheels.sh $(WHEELS) $(ARGS)
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "gestured needs Python 3.11 or later: try make PYTHON=python3.11")'

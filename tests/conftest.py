@@ -28,6 +28,14 @@ def run_gestured():
     return run
 
 
+@pytest.fixture(scope="session")
+def wheel(tmp_path_factory, pytestconfig):
+    folder = tmp_path_factory.mktemp("dist")
+    command = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder]
+    subprocess.run(command, cwd=pytestconfig.rootpath, check=True)
+    return next(folder.glob("*.whl"))
+
+
 class DaemonProcess(subprocess.Popen):
     """`serve` or `demo` on a free port."""
 

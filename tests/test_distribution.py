@@ -39,13 +39,6 @@ def output_of(*command, **options):
 
 
 @pytest.fixture(scope="module")
-def wheel(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("dist")
-    output_of(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder, cwd=ROOT)
-    return next(folder.glob("*.whl"))
-
-
-@pytest.fixture(scope="module")
 def installed(wheel, tmp_path_factory):
     """A new environment with the wheel. It borrows our dependencies, but not our editable install."""
     home = tmp_path_factory.mktemp("installed")

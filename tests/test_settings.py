@@ -104,5 +104,9 @@ def test_a_list_in_a_variable_is_json(monkeypatch):
 
 
 def test_the_manual_lists_every_setting():
-    manual = (Path(__file__).parents[1] / "docs" / "configuration.md").read_text(encoding="utf-8")
-    assert set(re.findall(r"^\| `([\w.]+)` \|", manual, re.MULTILINE)) == set(keys())
+    def rows(page):
+        manual = (Path(__file__).parents[1] / "docs" / page).read_text(encoding="utf-8")
+        return set(re.findall(r"^\| `(\w+)` \|", manual, re.MULTILINE))
+
+    assert rows("configuration.md") == {key for key in keys() if "." not in key}
+    assert rows("configuration.md") | {f"camera.{key}" for key in rows("camera.md")} >= set(keys())

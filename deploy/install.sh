@@ -1,0 +1,153 @@
+#!/usr/bin/env bash
+set -euo pipefail
+umask 022
+
+usage() {
+    cat <<'END'
+Usage: sudo deploy/install.sh [--qnn | --no-qnn] [--wheels DIR] [--root DIR]
+       sudo deploy/install.sh --remove [--root DIR]
+
+Installs gestured from this checkout as a systemd service, or upgrades it. It is safe to run again.
+
+  --qnn, --no-qnn  With or without Qualcomm's QNN runtime, which has its own licence.
+                   Default: as installed before, and at first without.
+  --wheels DIR     Install with no network, from a folder that deploy/wheels.sh filled.
+  --remove         Remove the service. Its config, state and user stay.
+  --root DIR       Try it out: write only under DIR, and start nothing.
+
+Set PYTHON to use an interpreter other than python3.
+END
+}
+
+fail() {
+    echo "install.sh: $*" >&2
+    exit 2
+}
+
+checkout=$(cd "$(dirname "$0")/.." && pwd)
+python=${PYTHON:-python3}
+action=install_service root='' wheels='' qnn=''
+while (($#)); do
+    case $1 in
+        --qnn) qnn=yes ;;
+        --no-qnn) qnn=no ;;
+        --remove) action=remove_service ;;
+        --root | --wheels)
+            [[ -d ${2:-} ]] || fail "$1 needs a folder that exists, not '${2:-}'"
+            folder=$(realpath "$2")
+            if [[ $1 == --root ]]; then root=${folder%/}; else wheels=$folder; fi
+            shift
+            ;;
+        -h | --help) usage && exit ;;
+        *) fail "unknown argument '$1'. See --help" ;;
+    esac
+    shift
+done
+[[ $root || $EUID == 0 ]] || fail "run this with sudo, or try it out with --root DIR"
+
+home=$root/opt/gestured
+config=$root/etc/gestured/gestured.toml
+command=$root/usr/local/bin/gestured
+unit=$root/etc/systemd/system/gestured.service
+rules=$root/etc/udev/rules.d/70-gestured.rules
+sysusers=$root/etc/sysusers.d/gestured.conf
+
+systemd_is_ours() { [[ ! $root && -d /run/systemd/system ]]; }
+
+check_prerequisites() {
+    "$python" -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null ||
+        fail "this needs Python 3.11 or later with venv: apt install python3-venv"
+    [[ $root ]] || command -v systemd-sysusers >/dev/null || fail "this needs systemd: apt install systemd"
+    [[ $root || $qnn == no ]] || command -v setfacl >/dev/null || fail "--qnn needs setfacl: apt install acl"
+}
+
+build_release() {
+    local release=$1 requirement=$checkout sources=()
+    if [[ $wheels ]]; then requirement=gestured sources=(--no-index --find-links "$wheels"); fi
+    if [[ $qnn == yes ]]; then requirement+='[qnn]'; fi
+    # OpenEB's bindings lie among the system's packages. Everything else gets its own copy.
+    "$python" -m venv --clear --system-site-packages "$release"
+    "$release/bin/python" -m pip install --quiet --disable-pip-version-check --no-cache-dir \
+        --no-warn-conflicts --ignore-installed --only-binary :all: "${sources[@]}" "$requirement" ||
+        fail "pip could not install gestured. Check the network, or use --wheels. Nothing was replaced"
+    if [[ $qnn == yes ]]; then touch "$release/with-qnn"; fi
+}
+
+prepare_user_and_config() {
+    install -D -m 644 "$checkout/systemd/gestured.sysusers" "$sysusers"
+    [[ $root ]] || systemd-sysusers "$sysusers"
+    if [[ ! -e $config ]]; then
+        install -D -m 640 "$checkout/deploy/gestured.toml" "$config"
+        [[ $root ]] || chgrp gestured "$config"
+    fi
+}
+
+check_release() {
+    local as_the_service=(runuser -u gestured --)
+    if [[ $root ]]; then as_the_service=(); fi
+    (cd / && "${as_the_service[@]}" "$1/bin/gestured" config --quiet --config "$config") ||
+        fail "the new release cannot start with $config. Mend that and run this again. Nothing was replaced"
+}
+
+place_files() {
+    install -D -m 644 "$checkout/systemd/gestured.service" "$unit"
+    install -D -m 644 "$checkout/deploy/70-gestured.rules" "$rules"
+    rm -rf "$home/docs"
+    install -D -m 644 -t "$home/docs" "$checkout"/docs/*.md "$checkout"/deploy/{gestured.toml,alerts.yml}
+    mkdir -p "$(dirname "$command")"
+    ln -sfn "$home/current/bin/gestured" "$command"
+}
+
+start_service() {
+    [[ $root ]] || [[ $1 == upgrade ]] || systemctl enable --quiet gestured
+    if ! systemd_is_ours; then
+        echo "Nothing was started: systemd does not run this root."
+        return
+    fi
+    if [[ -S /run/udev/control ]]; then
+        udevadm control --reload
+        udevadm trigger --settle --subsystem-match=usb --attr-match=idVendor=04b4
+        udevadm trigger --settle --sysname-match='fastrpc-cdsp*'
+        udevadm trigger --settle --subsystem-match=dma_heap
+    fi
+    systemctl daemon-reload
+    # A service that the operator disabled and stopped stays so.
+    if systemctl is-enabled --quiet gestured || systemctl is-active --quiet gestured; then
+        systemctl restart gestured || fail "the service did not start. See: journalctl -u gestured -n 20"
+    fi
+}
+
+# Each release is built beside the one in use, and takes over only once it accepts the config.
+install_service() {
+    local old=a new=b kind=upgrade
+    if [[ $(readlink "$home/current") == b ]]; then old=b new=a; fi
+    [[ -e $unit ]] || kind=first
+    if [[ ! $qnn ]]; then qnn=$([[ -e $home/current/with-qnn ]] && echo yes || echo no); fi
+    check_prerequisites
+    unfinished=$home/$new
+    trap 'rm -rf "$unfinished"' EXIT
+    build_release "$home/$new"
+    prepare_user_and_config
+    check_release "$home/$new"
+    trap - EXIT
+    ln -sfn "$new" "$home/current"
+    place_files
+    start_service "$kind"
+    rm -rf "${home:?}/$old"
+    echo "Installed $("$command" --version). The settings are in $config. Next: gestured doctor"
+    if [[ $qnn == no ]] && compgen -G "$root/dev/fastrpc-cdsp*" >/dev/null; then
+        echo "This board has a Hexagon. To use it, run this again with --qnn."
+    fi
+}
+
+remove_service() {
+    if [[ ! $root && -e $unit ]]; then
+        if systemd_is_ours; then systemctl stop gestured; fi
+        systemctl disable --quiet gestured
+    fi
+    rm -rf "$home" "$command" "$unit" "$rules" "$sysusers"
+    if systemd_is_ours; then systemctl daemon-reload; fi
+    echo "Removed gestured. Its user, $root/etc/gestured and $root/var/lib/gestured stay."
+}
+
+"$action"

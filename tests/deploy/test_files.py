@@ -1,0 +1,57 @@
+"""The unit, the udev rule and the sample config."""
+
+import re
+import sys
+from pathlib import Path
+
+from gestured.cli.console import EXIT_BAD_INPUT
+from gestured.settings import Settings, keys, load_settings
+from gestured.sources.camera.diagnosis import USB_IDS
+
+ROOT = Path(__file__).parents[2]
+UNIT = ROOT / "systemd" / "gestured.service"
+SAMPLE = (ROOT / "deploy" / "gestured.toml").read_text()
+
+
+def test_systemd_finds_no_fault_in_the_unit(program, tmp_path):
+    unit = tmp_path / UNIT.name
+    unit.write_text(UNIT.read_text().replace("/opt/gestured/current", sys.prefix))
+    assert UNIT.name not in program("systemd-analyze", "verify", "--man=no", unit)
+
+
+def test_the_units_exposure_is_at_most_2_5(program):
+    report = program("systemd-analyze", "security", "--offline=true", UNIT)
+    assert float(re.search(r"Overall exposure level for \S+ ([\d.]+)", report)[1]) <= 2.5
+
+
+def test_bad_config_does_not_restart_the_unit():
+    assert f"RestartPreventExitStatus={EXIT_BAD_INPUT}\n" in UNIT.read_text()
+
+
+def test_the_udev_rule_opens_only_cameras_and_only_to_a_group():
+    (rule,) = re.findall(r'^SUBSYSTEM=="usb".*', (ROOT / "deploy" / "70-gestured.rules").read_text(), re.M)
+    vendor, products = re.findall(r'ATTR\{id\w+\}=="([\da-f|]+)"', rule)
+    assert {(int(vendor, 16), int(product, 16)) for product in products.split("|")} <= set(USB_IDS)
+    assert rule.endswith('GROUP="gestured", MODE="0660"')
+
+
+def test_the_sample_config_shows_every_key():
+    shown = re.findall(r"^#(\w+) = ", SAMPLE, re.M)
+    assert sorted(shown) == sorted(key.removeprefix("camera.") for key in keys())
+
+
+def test_the_sample_configs_defaults_are_the_defaults_and_its_examples_are_valid(tmp_path):
+    def uncommented(paragraphs):
+        (path := tmp_path / "gestured.toml").write_text(
+            re.sub(r"^#(?=\w)", "", "\n".join(paragraphs), flags=re.M)
+        )
+        return load_settings(path)
+
+    (tmp_path / "dim.bias").write_text("30 % bias_fo")
+    paragraphs = SAMPLE.replace("[camera]", "[camera]\n").split("\n\n")
+    assert uncommented(each for each in paragraphs if "Example:" not in each) == Settings()
+    assert uncommented(each for each in paragraphs if "#token" not in each).camera.serial
+
+
+def test_the_scripts_pass_shellcheck(program):
+    assert program("shellcheck", *ROOT.glob("deploy/*.sh"), ROOT / ".ci" / "run") == ""
