@@ -46,11 +46,12 @@ def render(
         raise GesturedError(
             "render needs Pillow; install gestured's `render` extra, or run `pip install pillow`"
         )
+    from gestured.recognition.recognizer import load_recognizer
     from gestured.settings import load_settings
     from gestured.sources.raw import RawRecording
     from gestured.tools.labels import labels_path, read_labels
     from gestured.tools.render import animation, contact_sheet
-    from gestured.tools.replay import TimeRange, load_recognizer
+    from gestured.tools.replay import TimeRange
     from gestured.tools.storyboard import Reel
 
     recording = RawRecording(file, format)

@@ -38,9 +38,10 @@ def replay(
     config: options.ConfigOption = None,
 ) -> None:
     """Print the gestures in recordings, at full speed."""
+    from gestured.recognition.recognizer import load_recognizer
     from gestured.settings import load_settings
     from gestured.sources.raw import RawRecording
-    from gestured.tools.replay import WHOLE, TimeRange, find_recordings, load_recognizer, replay_steps
+    from gestured.tools.replay import WHOLE, TimeRange, find_recordings, replay_steps
     from gestured.tools.trace import trace_line
 
     files = find_recordings(paths)

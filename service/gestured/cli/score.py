@@ -34,11 +34,12 @@ def score(
     config: options.ConfigOption = None,
 ) -> None:
     """Score the gestures in recordings against their labels."""
+    from gestured.recognition.recognizer import load_recognizer
     from gestured.settings import load_settings
     from gestured.sources.raw import RawRecording
     from gestured.tools.evaluation import Evaluation, Take
     from gestured.tools.labels import labels_path, read_labels
-    from gestured.tools.replay import check_sensor, find_recordings, load_recognizer
+    from gestured.tools.replay import check_sensor, find_recordings
     from gestured.tools.report import full_report
     from gestured.tools.sweep import THRESHOLDS
     from gestured.tools.tables import as_text

@@ -152,7 +152,8 @@ def _read_settings(config: Path | None, *, recorded: bool, **flags: Any) -> "Set
 
 
 def _watching(settings: "Settings") -> "Daemon":
-    from gestured.server.daemon import Daemon, load_recognizer
+    from gestured.recognition.recognizer import load_recognizer
+    from gestured.server.daemon import Daemon
     from gestured.sources.camera import CameraSource
 
     recognizer = load_recognizer(settings)
@@ -166,7 +167,8 @@ def _playing(
     loop: bool,
     wait_for_subscriber: bool = False,
 ) -> "Daemon":
-    from gestured.server.daemon import Daemon, load_recognizer
+    from gestured.recognition.recognizer import load_recognizer
+    from gestured.server.daemon import Daemon
     from gestured.sources.playback import Playback
 
     recognizer = load_recognizer(settings)

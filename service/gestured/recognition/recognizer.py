@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,6 +12,9 @@ from gestured.events import SENSOR_SIDE, Events
 from gestured.recognition.stages import Model, Reading, Stages
 from gestured.recognition.surface import Surface
 from gestured.recognition.trigger import Gesture, Trigger
+
+if TYPE_CHECKING:
+    from gestured.settings import Settings
 
 BLOCK_EVENTS = 16_384
 """Events are taken this many at a time, which keeps the work in cache and each search short."""
@@ -144,3 +148,9 @@ class Recognizer:
 
     def _step_end(self, t_us: int) -> int:
         return (t_us // self._spec.step_us + 1) * self._spec.step_us
+
+
+def load_recognizer(settings: "Settings", model: Path | None = None) -> Recognizer:
+    """The recognizer that these settings ask for, with `model` in place of theirs if it is given."""
+    loaded = Model.load(model or settings.model, settings.provider)
+    return Recognizer(loaded, threshold=settings.threshold, pairing_ms=settings.pairing_ms)

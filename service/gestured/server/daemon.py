@@ -4,7 +4,6 @@ from pydantic import BaseModel
 
 from gestured import __version__
 from gestured.recognition.recognizer import Recognizer
-from gestured.recognition.stages import Model
 from gestured.server.hub import Hub
 from gestured.server.messages import SourceState
 from gestured.server.metrics import Metrics, ModelMetrics, PipelineMetrics
@@ -28,11 +27,6 @@ class Report(BaseModel):
     pairing_ms: int
     clients: int
     reload_error: str | None
-
-
-def load_recognizer(settings: Settings) -> Recognizer:
-    model = Model.load(settings.model, settings.provider)
-    return Recognizer(model, threshold=settings.threshold, pairing_ms=settings.pairing_ms)
 
 
 class Daemon:

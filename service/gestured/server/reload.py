@@ -5,9 +5,9 @@ import logging
 from collections.abc import Callable
 
 from gestured.errors import GesturedError
-from gestured.recognition.recognizer import Recognizer
+from gestured.recognition.recognizer import Recognizer, load_recognizer
 from gestured.server import logs
-from gestured.server.daemon import Daemon, load_recognizer
+from gestured.server.daemon import Daemon
 from gestured.settings import Settings, SettingsError, is_loopback
 
 NEED_A_RESTART = ("host", "port", "max_clients")

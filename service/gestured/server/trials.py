@@ -9,8 +9,9 @@ from pydantic import ValidationError
 from starlette.websockets import WebSocket
 
 from gestured.errors import GesturedError
+from gestured.recognition.recognizer import load_recognizer
 from gestured.server.connection import accepted, first_of, heard_from
-from gestured.server.daemon import Daemon, load_recognizer
+from gestured.server.daemon import Daemon
 from gestured.server.hub import Closed, Subscriber
 from gestured.server.injection import first_problem
 from gestured.server.messages import CloseCode, StatusMessage

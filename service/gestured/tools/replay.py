@@ -9,9 +9,7 @@ from typing import Self
 from gestured.errors import GesturedError, ModelError
 from gestured.events import Events
 from gestured.recognition.recognizer import Recognizer, Step
-from gestured.recognition.stages import Model
 from gestured.recognition.trigger import Gesture
-from gestured.settings import Settings
 from gestured.sources.damage import RecordingError
 from gestured.sources.raw import RawRecording
 from gestured.tools.labels import labels_path
@@ -77,12 +75,6 @@ def _holds_events(file: Path) -> bool:
     if file.suffix.lower() == ".csv":
         return labels_path(file).exists()
     return not file.is_dir() and not file.name.endswith("_trigger.dat")
-
-
-def load_recognizer(settings: Settings, model: Path | None = None) -> Recognizer:
-    """The daemon's recognizer under these settings, with `model` in place of theirs if it is given."""
-    loaded = Model.load(model or settings.model, settings.provider)
-    return Recognizer(loaded, threshold=settings.threshold, pairing_ms=settings.pairing_ms)
 
 
 def check_sensor(recording: RawRecording, recognizer: Recognizer) -> None:
