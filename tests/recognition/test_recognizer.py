@@ -10,6 +10,7 @@ from gestured.errors import GesturedError, ModelError
 from gestured.events import EVENT_DTYPE
 from gestured.recognition.recognizer import BLOCK_EVENTS
 from gestured.recognition.stages import Model
+from gestured.recognition.stopwatch import Stopwatch
 from gestured.recognition.surface import Box
 
 HOUR_US = 3_600_000_000
@@ -23,6 +24,7 @@ class ScriptedModel(Model):
 
     def __init__(self, manifest):
         self.manifest, self.spec = manifest, manifest.surface
+        self.stopwatch = Stopwatch()
         self.inputs = []
 
     grid_side = 16

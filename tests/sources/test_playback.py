@@ -71,11 +71,11 @@ def test_events_slightly_out_of_order_cost_no_wait():
 
 def test_a_loop_repeats_the_events_with_time_rising_by_whole_steps():
     items, _ = play([5, 100_000], loop=True)
-    times = times_in(islice(items, 60))[:6]
+    times = times_in(islice(items, 100))[:6]
     period = times[2] - times[0]
     assert times == [lap * period + t for lap in range(3) for t in (5, 100_000)]
     assert period % STEP_US == 0
-    assert period > 1_000_000
+    assert period > 2_000_000
 
 
 def test_looping_an_empty_recording_sleeps():

@@ -16,8 +16,8 @@ MAX_SILENCE_US = 10_000_000
 MAX_LATENESS_US = 1_000_000
 """An event later than this is taken for a jump backward, and sets the pace from there on."""
 
-LOOP_GAP_US = 1_000_000
-"""The silence between two passes, which keeps one's last events out of the next one's surfaces."""
+LOOP_GAP_US = 2_000_000
+"""The silence between two passes, which is longer than the model remembers."""
 
 
 class Recording(Protocol):
