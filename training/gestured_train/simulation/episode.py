@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 
@@ -22,6 +23,8 @@ BOX_PALMS = 1.05
 """A box's side, in lengths of the wearer's palm."""
 
 _SHADING_DIGITS = 3
+_PATIENCE = 20
+"""From some mounts no pose shows the thumb, so a wearer gives up after this many."""
 
 
 @dataclass(frozen=True)
@@ -63,11 +66,15 @@ class Episode:
         self.has_second_hand = activity == "typing" or (
             activity != "absent" and rng.random() < world.second_hand_chance
         )
-        while True:
+        heedless = not self.gestures or rng.random() < world.heedless_chance
+        for attempt in count():
             camera = staging.nominal_camera(rng, world.mount)
             head = staging.head_motion(rng, times, camera, gait)
             place = staging.random_place(rng, camera, world.mount, side=self.has_second_hand)
             arm = staging.stage_arm(rng, times, hand, script, gait, place, activity == "typing")
+            self.shows_thumb = staging.shows_thumb(arm)
+            if not (self.shows_thumb or heedless or attempt > _PATIENCE):
+                continue
             self._watch(head, arm, hand)
             # A gesture that the camera cannot see would be a label that nothing could earn.
             strokes = (slice(g.start_us // FRAME_US, g.end_us // FRAME_US + 1) for g in self.gestures)

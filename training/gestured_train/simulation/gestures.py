@@ -16,14 +16,12 @@ def swipe(performer: Performer, leftward: bool) -> None:
     """A left swipe runs toward the fingertip on a right hand, and away from it on a left hand."""
     rng, name = performer.rng, "swipe_left" if leftward else "swipe_right"
     direction = 1 if leftward != performer.left else -1
-    length = rng.uniform(0.014, 0.035)
+    length = rng.triangular(0.014, 0.024, 0.036)
     if performer.along is None:
         performer.settle(UNKNOWN, rng.uniform(0.25, 0.6))
         performer.hold(rng.uniform(0.1, 0.5))
     room = REACH - direction * (performer.along or 0.0)
-    if length > room and rng.random() < 0.5 and room > 0.016:
-        length = room
-    elif length > room or rng.random() < 0.12:
+    if room < 0.016 or rng.random() < performer.winds_up:
         # Make room for the stroke first: through the air, or slowly.
         start, lifted = -direction * length * rng.uniform(0.25, 0.5), rng.random() < 0.6
         seconds = rng.uniform(0.2, 0.45) if lifted else rng.uniform(0.45, 0.8)

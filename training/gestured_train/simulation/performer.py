@@ -12,6 +12,7 @@ from gestured_train.simulation.poses import solve_pinch, solve_track
 
 FRAME_US = 8000
 FRAME_S = FRAME_US / 1e6
+BALLISTIC_S = 0.35
 
 REST, UNKNOWN, UNTRACKED = "rest", "unknown", "untracked"
 
@@ -45,6 +46,7 @@ class Performer:
         self.hover = rng.uniform(0.002, 0.014) if rng.random() < 0.3 else 0.0
         self.opened, self.closed = solve_pinch(rng, hand, self.track.at(0.0))
         self.lifts_back = rng.choice([0.1, 0.5, 0.9], p=(0.5, 0.25, 0.25))
+        self.winds_up = rng.choice([0.02, 0.4], p=(0.88, 0.12))
         self.tempo = rng.random()
         self.pose: Array = self.track.at(0.0, self.hover)
         self.along: float | None = 0.0
@@ -61,7 +63,8 @@ class Performer:
         """Move along `path`, a function from progress to poses, blending out any offset from its start."""
         frames = max(round(seconds / FRAME_S), 1)
         time = (np.arange(1, frames + 1) / frames) ** self.rng.uniform(0.8, 1.25)
-        progress = sigmoid_ramp(time, self.rng.uniform(3, 9))
+        # A quick movement is one burst; a slow one is steered, at a more even speed.
+        progress = sigmoid_ramp(time, self.rng.uniform(3, 9) * (BALLISTIC_S / max(seconds, BALLISTIC_S)) ** 0.7)
         offset = self.pose - path(np.zeros(1))[0]
         poses = path(progress) + offset * np.maximum(1 - 2 * progress, 0)[:, None, None]
         span = Span(name, self.now_us, self.now_us + frames * FRAME_US)

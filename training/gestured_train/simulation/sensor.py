@@ -39,7 +39,7 @@ class Sensor:
         self._noise_on_share = rng.uniform(0.2, 0.8)
         self._hot_pixels = rng.integers(0, SENSOR_SIDE, (rng.integers(0, ranges.max_hot_pixels + 1), 2))
         self._hot_hz = np.exp(rng.uniform(np.log(10), np.log(1500), len(self._hot_pixels)))
-        self._flicker = threshold * rng.uniform(0.1, 0.7) * (rng.random() < ranges.flicker_chance)
+        self._flicker = threshold * log_uniform(rng, 0.05, 0.6) * (rng.random() < ranges.flicker_chance)
         self._lost_share = rng.uniform(0.05, 0.6) * (rng.random() < ranges.lossy_link_chance)
         self._packet_us = int(log_uniform(rng, 1000, 10_000))
         self._events = np.zeros(_PIXELS * 3 * _MAX_BURST, EVENT_DTYPE)

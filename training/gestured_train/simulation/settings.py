@@ -51,3 +51,6 @@ class World(Strict):
     lux: Range = (8, 3000)
     walking_chance: Chance = 0.25
     second_hand_chance: Chance = 0.15
+    heedless_chance: Chance = Field(
+        default=0.2, description="The share of wearers who gesture whether or not the camera can see the thumb"
+    )

@@ -16,19 +16,21 @@ from gestured_train.simulation.episode import Episode
 from gestured_train.simulation.geometry import Array
 from gestured_train.simulation.labelling import step_truth
 
-PATCH_REACH = 0.8
+PATCH_REACH, WIDE_REACH = 0.76, 1.35
 """A patch reaches this many box sides from the box's centre, which leaves room to jitter the crop."""
+
+WIDE_EVERY = 10
+"""One episode in so many has wide patches, from which stage 4 learns to find a hand that it has lost."""
 
 
 def write_shard(folder: Path, episodes: Iterable[Episode], spec: SurfaceSpec, whole_sensor: bool) -> None:
-    truths, windows, patches = [], [], []
+    truths, reaches, windows, patches = [], [], [], []
     coarse = [np.zeros((0, COARSE_SIDE, COARSE_SIDE, 2), np.uint8)]
-    for episode in episodes:
+    for number, episode in enumerate(episodes, 1):
         truth = step_truth(episode, spec.step_us)
-        kept = _windows(truth["box"], spec.depth)
-        drawn = (
-            None if whole_sensor else [tuple(row) for row in _windows(truth["box"], spec.depth + 1).tolist()]
-        )
+        reach = PATCH_REACH if number % WIDE_EVERY else WIDE_REACH
+        kept, needed = (_windows(truth["box"], reach, spec.depth + extra) for extra in (0, 1))
+        drawn = None if whole_sensor else [tuple(row) for row in needed.tolist()]
         surface = Surface(spec)
         for step, events in enumerate(episode.events(spec.step_us, drawn)):
             surface.paint(events["x"], events["y"], events["p"], events["t"], (step + 1) * spec.step_us)
@@ -38,14 +40,17 @@ def write_shard(folder: Path, episodes: Iterable[Episode], spec: SurfaceSpec, wh
                 coarse.append(downsample(surface.planes[0])[None])
             surface.roll()
         truths.append(truth)
+        reaches.append(np.full(len(truth), reach))
         windows.append(kept)
-    for name, parts in {"truth": truths, "windows": windows, "patches": patches, "coarse": coarse}.items():
+    arrays = {"truth": truths, "reaches": reaches, "windows": windows, "patches": patches, "coarse": coarse}
+    for name, parts in arrays.items():
         np.save(folder / f"{name}.npy", np.concatenate(parts))
 
 
 class Shard:
     def __init__(self, folder: Path) -> None:
         self.truth: Array = np.load(folder / "truth.npy")
+        self.reaches: Array = np.load(folder / "reaches.npy")
         self.coarse: Bytes = np.asarray(np.load(folder / "coarse.npy", mmap_mode="r"))
         self._patches: Bytes = np.asarray(np.load(folder / "patches.npy", mmap_mode="r"))
         self._windows: Array = np.load(folder / "windows.npy")
@@ -63,10 +68,10 @@ class Shard:
             plane[top:bottom, left:right] = patch.reshape(bottom - top, right - left, 2)
 
 
-def _windows(boxes: Array, steps: int) -> Array:
+def _windows(boxes: Array, reach: float, steps: int) -> Array:
     """For each step, the window that covers its patch and those of the `steps - 1` after it."""
     ahead = boxes[np.minimum(np.arange(len(boxes))[:, None] + np.arange(steps), len(boxes) - 1)]
-    centres, reach = ahead[..., :2], PATCH_REACH * ahead[..., 2:] + 1
-    corners = np.concatenate([(centres - reach).min(axis=1), (centres + reach).max(axis=1) + 1], axis=1)
+    centres, pixels = ahead[..., :2], reach * ahead[..., 2:] + 1
+    corners = np.concatenate([(centres - pixels).min(axis=1), (centres + pixels).max(axis=1) + 1], axis=1)
     windows: Array = np.clip(corners, 0, SENSOR_SIDE).astype(np.int32)
     return windows

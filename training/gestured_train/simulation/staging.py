@@ -128,11 +128,20 @@ def stage_arm(
     turns = about("z", yaw) @ about("x", pitch) @ about("y", np.pi / 2 - pronation) @ wrist
     bones, local = hand.pose(poses, wrist)
     # The thumb-and-index middle moves with the fingers; a box should not.
-    focus = np.median(local[:, [THUMB, INDEX], 1:].mean(axis=(1, 2)), axis=0)
+    focus = local[0, [THUMB, INDEX], 1:].mean(axis=(0, 1))
     palm = rigid(turns, place + shift - apply(turns.mean(axis=0), focus))
     joints = apply(turns[:, None, None], local) + palm[:, None, None, :, 3]
     figure = Figure(hand.mesh, compose(palm[:, None], bones))
     return Arm(figure, joints, local, apply(turns, focus) + palm[..., 3])
+
+
+def shows_thumb(arm: Arm) -> bool:
+    """Whether the camera sees the thumb's track from the side, with the thumb not behind the finger."""
+    thumb, index = arm.joints[0, THUMB, 3], arm.joints[0, INDEX]
+    along, sight = unit(index[3] - index[1]), unit(thumb)
+    outward = thumb - index[2]
+    outward = unit(outward - along * (outward @ along))
+    return bool(abs(along @ sight) < np.cos(np.radians(45)) and outward @ sight < 0)
 
 
 def upper_arm(rng: Rng, hand: Hand, arm: Arm) -> Figure:

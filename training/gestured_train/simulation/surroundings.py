@@ -42,7 +42,7 @@ def random_light(rng: Rng) -> Light:
     key = rng.uniform(0.03, 0.92)
     direction = unit(rng.normal((0, 0, 1), (0.7, 0.7, 0.3)))
     gloss = rng.uniform(0, 0.12) * (rng.random() < 0.7)
-    shadows = rng.uniform(0.3, 1) * (rng.random() < 0.85)
+    shadows = rng.uniform(0.3, 1)
     return Light(direction, key, 1 - key, rng.uniform(0.1, 0.9), gloss, log_uniform(rng, 0.05, 0.8), shadows)
 
 
