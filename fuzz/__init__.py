@@ -1,0 +1,1 @@
+"""Fuzzers for the readers of recordings, labels, bias files, bundles and settings."""
