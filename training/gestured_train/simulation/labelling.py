@@ -17,7 +17,6 @@ LANDMARKS = ((THUMB, 3), (THUMB, 2), (INDEX, 3), (INDEX, 1), (INDEX, 0))
 
 THUMB_TARGETS = 11
 _LOOK_BACK_US = 80_000
-_BOX_LIMITS = (SENSOR_SIDE, SENSOR_SIDE, 120)
 
 TRUTH_DTYPE = np.dtype(
     [
@@ -25,7 +24,8 @@ TRUTH_DTYPE = np.dtype(
         ("label", "i1"),
         ("tolerated", "i1"),  # A gesture that is not due here but is no error, or -1.
         ("box", "f4", 3),
-        ("next_box", "f4", 3),
+        ("heading", "f4"),  # As in `View`.
+        ("velocity", "f4", 2),  # Pixels for each step, over the last two steps.
         ("in_view", "?"),
         ("moving", "?"),  # A still hand makes no events, so it need not be found.
         ("left", "?"),
@@ -48,9 +48,11 @@ def step_truth(episode: Episode, step_us: int) -> Array:
     truth["in_view"] = episode.in_view[now]
     truth["label"][~truth["in_view"]] = CLASSES.index(UNTRACKED)
     # The box sits where the hand was during the step, since that is where its events are.
-    truth["box"] = np.clip(episode.boxes[(now + frames[:, 1]) // 2], 0, _BOX_LIMITS)
-    ahead = np.minimum(now + (now - frames[:, 1]) // 2, len(episode.boxes) - 1)
-    truth["next_box"] = np.clip(episode.boxes[ahead], 0, _BOX_LIMITS)
+    middle = now - step_us // FRAME_US // 2
+    truth["box"] = np.clip(episode.boxes[middle], 0, (SENSOR_SIDE, SENSOR_SIDE, 120))
+    across, down = (episode.boxes[middle, :2] - episode.joint_pixels[middle, THUMB, 0]).T
+    truth["heading"] = np.arctan2(across, -down)
+    truth["velocity"] = (truth["box"] - truth["box"][np.maximum(truth["step"] - 2, 0)])[:, :2] / 2
     tips = episode.joint_pixels[frames, :, 3]
     truth["moving"] = np.abs(np.diff(tips, axis=1)).sum(axis=1).max(axis=(1, 2)) > 2.5
     digits, joints = np.transpose(LANDMARKS)

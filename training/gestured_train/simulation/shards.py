@@ -22,6 +22,9 @@ PATCH_REACH, WIDE_REACH = 0.76, 1.35
 WIDE_EVERY = 10
 """One episode in so many has wide patches, from which stage 4 learns to find a hand that it has lost."""
 
+_CLEARED = 40
+"""A turned crop's corners may overhang its patch, so this many pixels around it are blanked."""
+
 
 def write_shard(folder: Path, episodes: Iterable[Episode], spec: SurfaceSpec, whole_sensor: bool) -> None:
     truths, reaches, windows, patches = [], [], [], []
@@ -65,6 +68,7 @@ class Shard:
                 continue
             left, top, right, bottom = self._windows[row - age].tolist()
             patch = self._patches[self._offsets[row - age] : self._offsets[row - age + 1]]
+            plane[max(top - _CLEARED, 0) : bottom + _CLEARED, max(left - _CLEARED, 0) : right + _CLEARED] = 0
             plane[top:bottom, left:right] = patch.reshape(bottom - top, right - left, 2)
 
 
