@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Self
 import typer
 
 if TYPE_CHECKING:
-    from gestured.events import Events
+    from gestured.columns import Columns
     from gestured.sources.raw import RawRecording
 
 ProgressOption = Annotated[
@@ -35,10 +35,10 @@ class Progress:
     def __exit__(self, *_: object) -> None:
         self.clear()
 
-    def follow(self, recording: "RawRecording") -> Iterator["Events"]:
+    def follow(self, recording: "RawRecording") -> Iterator["Columns"]:
         """Make the next pass, over this recording."""
         self._begun += 1
-        for events in recording:
+        for events in recording.columns():
             self._show(recording.share_read, str(recording.path)[-_NAME_WIDTH:])
             yield events
 

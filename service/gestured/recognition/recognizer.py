@@ -1,14 +1,17 @@
 """Cuts a stream of events into steps of sensor time, and runs each through stages and trigger."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gestured.columns import Columns
 from gestured.errors import GesturedError, ModelError
 from gestured.events import SENSOR_SIDE, Events
+from gestured.recognition.gate import Gate
 from gestured.recognition.stages import Model, Reading, Stages
 from gestured.recognition.surface import Surface
 from gestured.recognition.trigger import Gesture, Trigger
@@ -16,8 +19,11 @@ from gestured.recognition.trigger import Gesture, Trigger
 if TYPE_CHECKING:
     from gestured.settings import Settings
 
-BLOCK_EVENTS = 16_384
-"""Events are taken this many at a time, which keeps the work in cache and each search short."""
+BLOCK_EVENTS = 32_768
+"""A structured array is taken this many events at a time, which keeps the work in cache."""
+
+MIN_SEARCH_EVENTS = 2048
+"""The search for a step's end looks this far ahead, plus twice the length of the recent steps."""
 
 MIN_EVENTS = 16
 """A stack of surfaces with fewer events than this cannot show a hand, so the model does not run."""
@@ -77,10 +83,13 @@ class Recognizer:
         """End the stream: the gestures of its last step, and a pinch that was still waiting."""
         return [gesture for step in self.last_steps() for gesture in step.gestures]
 
-    def steps(self, events: Events) -> Iterator[Step]:
+    def steps(self, events: Events | Columns) -> Iterator[Step]:
         """The steps that these events complete. A long silence yields only its first few."""
-        for start in range(0, len(events), BLOCK_EVENTS):
-            yield from self._steps_of_block(events[start : start + BLOCK_EVENTS])
+        if not isinstance(events, Columns):
+            for start in range(0, len(events), BLOCK_EVENTS):
+                yield from self._steps_of_block(self._checked(events[start : start + BLOCK_EVENTS]))
+        elif len(events):
+            yield from self._steps_of_block(self._checked(events))
 
     def steps_until(self, t_us: int) -> Iterator[Step]:
         """The steps that are complete if no event comes before `t_us`."""
@@ -106,39 +115,44 @@ class Recognizer:
         self.surface.clear()
         self.stages = Stages(self.model)
         self._trigger = Trigger(manifest.classes, manifest.published, self.threshold, self._pairing_us)
+        self._gate = Gate(self._spec)
         self._end_us = None
         self._counts = [0] * self._spec.span_steps
         self._quiet_steps = 0
 
-    def _steps_of_block(self, events: Events) -> Iterator[Step]:
-        # Seen as unsigned, a negative coordinate is too large.
-        x, y, p = (events[field].astype(np.uint32) for field in "xyp")
-        if max(x.max(), y.max()) >= SENSOR_SIDE or p.max() > 1:
-            ranges = ", ".join(f"{field} {events[field].min()} to {events[field].max()}" for field in "xyp")
-            raise ModelError(
-                f"the model {self.model.manifest.name!r} reads a {SENSOR_SIDE}x{SENSOR_SIDE} sensor with "
-                f"polarities 0 and 1, but these events have {ranges}"
-            )
-        t = events["t"].astype(np.int64)
-        start = 0
+    def _checked(self, events: Events | Columns) -> Columns:
+        with suppress(ValueError):
+            columns = events if isinstance(events, Columns) else Columns.of(events)
+            if columns.side <= SENSOR_SIDE:
+                return columns
+        shown = events.events() if isinstance(events, Columns) else events
+        ranges = ", ".join(f"{field} {shown[field].min()} to {shown[field].max()}" for field in "xyp")
+        raise ModelError(
+            f"the model {self.model.manifest.name!r} reads a {SENSOR_SIDE}x{SENSOR_SIDE} sensor with "
+            f"polarities 0 and 1, but these events have {ranges}"
+        )
+
+    def _steps_of_block(self, block: Columns) -> Iterator[Step]:
+        t, window_us, start = block.t, self._spec.window_us, 0
         while start < len(t):
-            first_us = int(t[start])
+            first_us = block.origin_us + int(t[start])
             yield from self.steps_until(first_us)
-            if self._end_us is not None and first_us < self._end_us - self._spec.window_us:
+            if self._end_us is not None and first_us < self._end_us - window_us:
                 yield from self.last_steps()
             if self._end_us is None:
                 self._end_us = self._step_end(first_us)
+            end = self._end_us - block.origin_us
+            ahead = t[start : start + MIN_SEARCH_EVENTS + 2 * max(self._counts)]
             # Seen as unsigned, a time before the window is as far outside it as one after.
-            since_window = (t[start:] - (self._end_us - self._spec.window_us)).view(np.uint64)
-            outside = since_window >= self._spec.window_us
-            stop = start + int(outside.argmax()) if outside.any() else len(t)
-            self.surface.paint(x[start:stop], y[start:stop], p[start:stop], t[start:stop], self._end_us)
-            self._counts[0] += stop - start
+            outside = (ahead - (end - window_us)).view(f"u{t.itemsize}") >= window_us
+            run = slice(start, start + (int(outside.argmax()) or len(ahead)))
+            self.surface.paint(block.x[run], block.y[run], block.p[run], t[run], end)
+            self._counts[0] += run.stop - start
             self._quiet_steps = 0
-            start = stop
+            start = run.stop
 
     def _finish_step(self, end_us: int) -> Step:
-        shows_something = sum(self._counts) >= MIN_EVENTS
+        shows_something = sum(self._counts) >= MIN_EVENTS and self._gate.admits(self.surface.planes[0])
         reading = self.stages.read(self.surface.planes) if shows_something else self.stages.skip()
         self.surface.roll()
         self._counts = [0, *self._counts[:-1]]

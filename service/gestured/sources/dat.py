@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gestured.events import Events
+from gestured.columns import Columns
 from gestured.sources.decoder import ExportDecoder
 
 _SIDE_BITS = 14
@@ -13,7 +13,7 @@ class DatDecoder(ExportDecoder):
     word_bytes = 8
     counter_bits = 32
 
-    def decode(self, data: bytes) -> Events:
+    def decode(self, data: bytes) -> Columns:
         t, words = np.frombuffer(data, "<u4").reshape(-1, 2).T
         x, y, p = words & _SIDE_MASK, (words >> _SIDE_BITS) & _SIDE_MASK, words >> 2 * _SIDE_BITS
-        return self._events(x, y, p > 0, self._times(t))
+        return self._on_sensor(x, y, p > 0, self._times(t))

@@ -1,4 +1,4 @@
-"""What the decoders of all formats share: the clock, bit masks, and the final event array."""
+"""What the decoders of all formats share: the clock, and the check that events lie on the sensor."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from gestured.events import EVENT_DTYPE, Events
+from gestured.columns import Columns
 from gestured.sources.clock import Clock
 from gestured.sources.damage import Damage
 
@@ -38,24 +38,22 @@ class Decoder(ABC):
         return self._clock.now_us
 
     @abstractmethod
-    def decode(self, data: bytes) -> Events:
+    def decode(self, data: bytes) -> Columns:
         """The events in the stream's next whole words."""
 
-    def read(self, file: BinaryIO, chunk_bytes: int) -> Iterator[Events]:
+    def read(self, file: BinaryIO, chunk_bytes: int) -> Iterator[Columns]:
         """The events in the rest of a file, a chunk at a time."""
         while not self.damage.trailing_bytes and (data := file.read(chunk_bytes)):
             self.damage.trailing_bytes = len(data) % self.word_bytes
             yield self.decode(data[: len(data) - self.damage.trailing_bytes])
 
-    def _events(self, x: Integers, y: Integers, p: Integers, t: Integers) -> Events:
+    def _on_sensor(self, x: Integers, y: Integers, p: Integers, t: Integers, origin_us: int = 0) -> Columns:
         if len(x) and (x.max() >= self._width or y.max() >= self._height):
             inside = np.flatnonzero((x < self._width) & (y < self._height))
             self.damage.outside_events += len(x) - len(inside)
             x, y, p, t = x[inside], y[inside], p[inside], t[inside]
-        events = np.empty(len(x), EVENT_DTYPE)
-        events["x"], events["y"], events["t"] = x, y, t
-        events.view("<u4")[1::4] = p  # clears the padding after `p` too, so equal events have equal bytes
-        return events
+        x, y, p = (field.astype(np.uint32, copy=False) for field in (x, y, p))
+        return Columns(x, y, p, t, origin_us, max(self._width, self._height))
 
 
 class ExportDecoder(Decoder):
@@ -70,22 +68,8 @@ class ExportDecoder(Decoder):
         return self._clock.advance(stated_us)[1:]
 
 
-def expand_masks(masks: Integers) -> tuple[Integers | slice, Integers]:
-    """For every set bit, in order: which mask holds it (as an index), and its position there."""
-    counts = np.bitwise_count(masks)
-    if (counts == 1).all():
-        return slice(None), _lowest_bit(masks)
-    repeats = counts.astype(np.intp)
-    owners = np.arange(len(masks)).repeat(repeats)
-    positions = _lowest_bit(masks).take(owners)
-    slots = repeats.cumsum() - repeats
-    # Each round clears the lowest bit of every mask, and places the next of those that have one.
-    while len(left := np.flatnonzero((masks := masks & (masks - 1)) != 0)):
-        masks, slots = masks.take(left), slots.take(left) + 1
-        positions[slots] = _lowest_bit(masks)
-    return owners, positions
-
-
-def _lowest_bit(masks: Integers) -> Integers:
-    positions: Integers = np.bitwise_count((masks - 1) & ~masks)
-    return positions
+def narrowed(times_us: Integers) -> tuple[Integers, int]:
+    """Times as offsets from an origin, in 32 bits unless the clock has jumped too far for that."""
+    origin_us = int(times_us.min())
+    offsets = times_us - origin_us
+    return (offsets.astype(np.int32) if offsets.max() < 1 << 30 else offsets), origin_us

@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from gestured.events import Events
+from gestured.columns import Columns
 from gestured.sources.damage import RecordingError
 from gestured.sources.decoder import ExportDecoder
 from gestured.sources.formats import Export
@@ -27,13 +27,13 @@ _REMEDY = "write x,y,p,t in plain digits, with p as 0 or 1 and t in whole micros
 
 
 @dataclass(frozen=True)
-class Columns:
+class Layout:
     names: tuple[str, ...] = FIELDS
     delimiter: str = ","
     first_line: int = 1
 
 
-def parse_csv_header(start: bytes) -> tuple[Header, Columns]:
+def parse_csv_header(start: bytes) -> tuple[Header, Layout]:
     """Read up to the row that names the columns, or else the first row of numbers."""
     size, size_bytes, has_text = None, 0, False
     for number, line in enumerate(start.splitlines(keepends=True), 1):
@@ -43,12 +43,12 @@ def parse_csv_header(start: bytes) -> tuple[Header, Columns]:
         if geometry := _GEOMETRY.match(text):
             size = f"{geometry[1]}x{geometry[2]}"
         elif all(cells.count(field) == 1 for field in FIELDS):
-            columns = Columns(cells, delimiter, number + 1)
+            columns = Layout(cells, delimiter, number + 1)
             return export_header(Export.CSV, size, size_bytes + len(line)), columns
         elif len(cells) >= len(FIELDS) and text[0] != "%" and any(map(str.isdigit, cells)):
             if has_text:
                 break
-            return export_header(Export.CSV, size, size_bytes), Columns(FIELDS, delimiter, number)
+            return export_header(Export.CSV, size, size_bytes), Layout(FIELDS, delimiter, number)
         elif not re.fullmatch(_NO_EVENT, text) and not text.startswith(("#", "sep=")):
             has_text = True
         size_bytes += len(line)
@@ -56,13 +56,13 @@ def parse_csv_header(start: bytes) -> tuple[Header, Columns]:
         raise RecordingError(
             "not a CSV of events; it must be UTF-8, and begin with rows of x,y,p,t or name those columns"
         )
-    return export_header(Export.CSV, size, size_bytes), Columns()
+    return export_header(Export.CSV, size, size_bytes), Layout()
 
 
 class CsvDecoder(ExportDecoder):
     counter_bits = 60  # more than any time that a row can state, so nothing is taken for a wrap
 
-    def __init__(self, width: int, height: int, columns: Columns) -> None:
+    def __init__(self, width: int, height: int, columns: Layout) -> None:
         super().__init__(width, height)
         self._columns = columns
         self._line = columns.first_line
@@ -70,7 +70,7 @@ class CsvDecoder(ExportDecoder):
         row = delimiter.join(_PATTERNS.get(name, rf"[^{delimiter}\n]*") for name in columns.names)
         self._good_lines = re.compile(rf"(?:{row}{delimiter}*\n|(?:{_NO_EVENT})\n)*+", re.ASCII)
 
-    def read(self, file: BinaryIO, chunk_bytes: int) -> Iterator[Events]:
+    def read(self, file: BinaryIO, chunk_bytes: int) -> Iterator[Columns]:
         rest = b""
         while data := file.read(chunk_bytes):
             data = rest + data
@@ -84,7 +84,7 @@ class CsvDecoder(ExportDecoder):
         else:
             self.damage.trailing_bytes = len(rest)
 
-    def decode(self, data: bytes) -> Events:
+    def decode(self, data: bytes) -> Columns:
         """The events in whole lines."""
         written = data.splitlines()
         checked = self._good_lines.match(_text(b"\n".join([*written, b""])))
@@ -100,7 +100,7 @@ class CsvDecoder(ExportDecoder):
             wanted = [columns.names.index(field) for field in FIELDS]
             table = np.loadtxt(rows, np.int64, None, columns.delimiter, usecols=wanted, ndmin=2)
         x, y, p, t = table.T
-        return self._events(x, y, p > 0, self._times(t))
+        return self._on_sensor(x, y, p > 0, self._times(t))
 
 
 def _text(data: bytes) -> str:

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from gestured.events import Events
-from gestured.sources.decoder import ADDRESS_MASK, TIME_HIGH, Decoder, Integers, expand_masks
+from gestured.columns import Columns
+from gestured.sources.decoder import ADDRESS_MASK, TIME_HIGH, Decoder, Integers, narrowed
+from gestured.sources.masks import counting, expand, run_lengths
 
 TYPE_SHIFT = 28
 TIME_LOW_SHIFT = 22
@@ -20,31 +21,37 @@ class Evt2Decoder(Decoder):
     counter_bits = TYPE_SHIFT
     tick_bits = TICK_BITS
 
-    def decode(self, data: bytes) -> Events:
+    def decode(self, data: bytes) -> Columns:
         words = np.frombuffer(data, "<u4")
-        pixel_at, high_us = self._pixel_words(words)
-        return self._unpack(words.take(pixel_at), high_us)
-
-    def _pixel_words(self, words: Integers) -> tuple[Integers, Integers]:
-        """The index of each pixel word, and the time of the time word before it."""
-        is_pixel = words < _FIRST_OTHER_WORD
-        pixel_at, other_at = np.flatnonzero(is_pixel), np.flatnonzero(~is_pixel)
-        others = words.take(other_at)
-        is_time = others >> TYPE_SHIFT == TIME_HIGH
-        pixels_before = (other_at - np.arange(len(other_at)))[is_time]
-        run_ends = np.concatenate(([0], pixels_before, [len(pixel_at)]))
-        runs = run_ends[1:] - run_ends[:-1]
         if not self._clock.started:
-            self.damage.unplaced_words += int(runs[0])
-            pixel_at, runs[0] = pixel_at[runs[0] :], 0
-        return pixel_at, self._clock.advance(others[is_time] & COUNTER_MASK).repeat(runs)
+            words = words[self._skip_to_first_time(words) :]
+        is_pixel = words < _FIRST_OTHER_WORD
+        other_at = np.flatnonzero(~is_pixel)
+        return self._unpack(words[is_pixel], words.take(other_at), other_at - counting(len(other_at)))
 
-    def _unpack(self, words: Integers, high_us: Integers, x_offsets: Integers | None = None) -> Events:
-        x = (words >> X_SHIFT) & ADDRESS_MASK
+    def _skip_to_first_time(self, words: Integers) -> int:
+        """How many words come before the first time word. Their events have no time."""
+        is_time = words >> TYPE_SHIFT == TIME_HIGH
+        first = int(is_time.argmax()) if is_time.any() else len(words)
+        self.damage.unplaced_words += int(np.count_nonzero(words[:first] < _FIRST_OTHER_WORD))
+        return first
+
+    def _unpack(
+        self, pixels: Integers, others: Integers, events_before: Integers, x_offsets: Integers | None = None
+    ) -> Columns:
+        """`pixels` has a word for each event, and is used up. The time words are among the `others`."""
+        is_time = others >> TYPE_SHIFT == TIME_HIGH
+        runs = run_lengths(events_before[is_time], len(pixels))
+        x = pixels >> X_SHIFT
+        x &= ADDRESS_MASK
         if x_offsets is not None:
             x += x_offsets
-        high_us += (words >> TIME_LOW_SHIFT) & TIME_LOW_MASK
-        return self._events(x, words & ADDRESS_MASK, words >> TYPE_SHIFT, high_us)
+        highs_us, origin_us = narrowed(self._clock.advance(others[is_time] & COUNTER_MASK))
+        y, p, t = pixels & ADDRESS_MASK, pixels >> TYPE_SHIFT, highs_us.repeat(runs)
+        pixels >>= TIME_LOW_SHIFT
+        pixels &= TIME_LOW_MASK
+        t += pixels.view(np.int32)
+        return self._on_sensor(x, y, p, t, origin_us)
 
 
 class Evt21Decoder(Evt2Decoder):
@@ -55,17 +62,36 @@ class Evt21Decoder(Evt2Decoder):
         super().__init__(width, height)
         self._legacy_layout = legacy_layout
 
-    def decode(self, data: bytes) -> Events:
-        halves = np.frombuffer(data, "<u4")
-        masks, words = halves[0::2].copy(), halves[1::2].copy()
+    def decode(self, data: bytes) -> Columns:
+        masks, words = _halves(data)
         if self._legacy_layout is None:
             as_little, as_legacy = _count_time_words(words, masks), _count_time_words(masks, words)
             self._legacy_layout = as_legacy > as_little
         if self._legacy_layout:
             masks, words = words, masks
-        pixel_at, high_us = self._pixel_words(words)
-        owners, x_offsets = expand_masks(masks.take(pixel_at))
-        return self._unpack(words.take(pixel_at[owners]), high_us[owners], x_offsets)
+        if not self._clock.started:
+            skipped = self._skip_to_first_time(words)
+            masks, words = masks[skipped:], words[skipped:]
+        below = masks - 1
+        # Only where a mask has exactly one bit does flipping it and all below give more than `below`.
+        is_plain = (masks ^ below) > below
+        is_plain &= words < _FIRST_OTHER_WORD
+        odd_at = np.flatnonzero(~is_plain)
+        odd, x_offsets = words.take(odd_at), np.bitwise_count(below)
+        if not (is_pixel := odd < _FIRST_OTHER_WORD).any():
+            return self._unpack(words[is_plain], odd, odd_at - counting(len(odd_at)), x_offsets[is_plain])
+        expansion = expand(len(words), odd_at, masks.take(odd_at) * is_pixel)
+        x_offsets = x_offsets.take(expansion.owners)
+        x_offsets[expansion.slots] = expansion.bits
+        return self._unpack(words.take(expansion.owners), odd, expansion.events_before, x_offsets)
+
+
+def _halves(data: bytes) -> tuple[Integers, Integers]:
+    """Each word's lower and upper 32 bits. A narrowing cast is twice as fast as a strided copy."""
+    whole = np.frombuffer(data, "<u8")
+    upper = np.empty(len(whole), np.uint32)
+    upper[:-1], upper[-1:] = whole.view("<u4")[1:-1].view("<u8"), whole[-1:] >> 32
+    return whole.astype(np.uint32), upper
 
 
 def _count_time_words(words: Integers, masks: Integers) -> int:

@@ -3,14 +3,16 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gestured.events import Events
-from gestured.sources.decoder import ADDRESS_MASK, TIME_HIGH, Decoder, Integers, expand_masks
+from gestured.columns import Columns
+from gestured.sources.decoder import ADDRESS_MASK, TIME_HIGH, Decoder, Integers, narrowed
+from gestured.sources.masks import counting, expand, run_lengths
 
 _ROW, _SINGLE, _VECTOR_BASE, _VECTOR_12, _VECTOR_8, _TIME_LOW = 0, 2, 3, 4, 5, 6
 _PAYLOAD_BITS = 12
 _PAYLOAD_MASK = (1 << _PAYLOAD_BITS) - 1
 _POLARITY_SHIFT = 11
 _UNSET = -1
+_BEYOND_ANY_SENSOR = 4096
 
 
 class Evt3Decoder(Decoder):
@@ -29,21 +31,26 @@ class Evt3Decoder(Decoder):
     def now_us(self) -> int:
         return self._clock.now_us + self._low_us
 
-    def decode(self, data: bytes) -> Events:
+    def decode(self, data: bytes) -> Columns:
         words = np.frombuffer(data, "<u2")
         if not self._clock.started:
             words = self._from_first_time_word(words)
-        kinds, payloads = words >> _PAYLOAD_BITS, words & _PAYLOAD_MASK
-        column_at = np.flatnonzero((kinds >= _SINGLE) & (kinds <= _VECTOR_8))
-        t = self._times(kinds, payloads, column_at)
-        y = self._rows(kinds, payloads, column_at)
-        x, p, masks = self._columns(kinds.take(column_at), payloads.take(column_at))
-        unplaced = (y == _UNSET) | (p == _UNSET)
-        if unplaced.any():
-            self.damage.unplaced_words += int(np.count_nonzero(masks[unplaced]))
-            masks[unplaced] = 0
-        owners, x_offsets = expand_masks(masks)
-        return self._events(x[owners] + x_offsets, y[owners], p[owners], t[owners])
+        is_row = words < ((_ROW + 1) << _PAYLOAD_BITS)
+        is_column = words - (_SINGLE << _PAYLOAD_BITS) < ((_TIME_LOW - _SINGLE) << _PAYLOAD_BITS)
+        column_at = np.flatnonzero(is_column)
+        first_row = 0 if self._row != _UNSET else int(np.append(is_row, True).argmax())
+        x, p, owners = self._columns(words.take(column_at), rowless=int(column_at.searchsorted(first_row)))
+        event_at = column_at.take(owners)
+        # Every word is a row, a column or one that may set the time, so two counts give the third.
+        rows_before = _count(is_row).take(event_at)
+        times_before = event_at
+        times_before -= rows_before
+        times_before -= owners
+        times_us, origin_us = narrowed(self._times(words.compress(~(is_row | is_column))))
+        rows = _history(self._row, words.compress(is_row) & ADDRESS_MASK)
+        self._row = int(rows[-1])
+        y, t = rows.view(np.uint32).take(rows_before), times_us.take(times_before)
+        return self._on_sensor(x, y, p, t, origin_us)
 
     def _from_first_time_word(self, words: Integers) -> Integers:
         kinds = words >> _PAYLOAD_BITS
@@ -52,52 +59,61 @@ class Evt3Decoder(Decoder):
         self.damage.unplaced_words += int(np.isin(kinds[:first], (_SINGLE, _VECTOR_12, _VECTOR_8)).sum())
         return words[first:]
 
-    def _times(self, kinds: Integers, payloads: Integers, at: Integers) -> Integers:
-        is_time = (kinds == _TIME_LOW) | (kinds == TIME_HIGH)
-        time_at = np.flatnonzero(is_time)
-        values, is_high = payloads.take(time_at), kinds.take(time_at) == TIME_HIGH
-        high_at = np.flatnonzero(is_high)
+    def _times(self, words: Integers) -> Integers:
+        """The time before these words, then the time after each."""
+        kinds, values = words >> _PAYLOAD_BITS, words & _PAYLOAD_MASK
+        high_at = np.flatnonzero(kinds == TIME_HIGH)
         highs_us = self._clock.advance(values.take(high_at))
         # A new time high clears the time low. Sensors also repeat the current one, which changes nothing.
-        sets_low = ~is_high
+        sets_low = kinds == _TIME_LOW
         sets_low[high_at] = highs_us[1:] != highs_us[:-1]
         values[high_at] = 0
         lows_us = _history(self._low_us, values[sets_low])
-        times_us = _history(
-            int(highs_us[0]) + self._low_us, highs_us[_count(is_high)] + lows_us[_count(sets_low)]
-        )
+        times_us = highs_us.repeat(run_lengths(high_at + 1, len(words) + 1))
+        times_us += lows_us if sets_low.all() else lows_us.take(np.append(0, _count(sets_low)))
         self._low_us = int(lows_us[-1])
-        return times_us.take(_count(is_time).take(at))
+        return times_us
 
-    def _rows(self, kinds: Integers, payloads: Integers, at: Integers) -> Integers:
-        is_row = kinds == _ROW
-        rows = _history(self._row, payloads.compress(is_row) & ADDRESS_MASK)
-        self._row = int(rows[-1])
-        return rows.take(_count(is_row).take(at))
+    def _columns(self, words: Integers, rowless: int) -> tuple[Integers, Integers, Integers]:
+        """Each event's x, polarity and word. The first `rowless` words came before any row."""
+        is_odd = words >= _VECTOR_BASE << _PAYLOAD_BITS
+        is_odd[:rowless] = True
+        at = np.flatnonzero(is_odd)
+        if not len(at):
+            return *_single_events(words), counting(len(words))
+        first_x, polarities, masks = self._vectors(words.take(at))
+        unplaced = (at < rowless) | (polarities == _UNSET)
+        self.damage.unplaced_words += int(np.count_nonzero(masks[unplaced]))
+        masks[unplaced] = 0
+        owners, _, slots, bits = expand(len(words), at, masks)
+        x, p = _single_events(words.take(owners))
+        counts = np.bitwise_count(masks)
+        x[slots], p[slots] = first_x.repeat(counts) + bits, polarities.repeat(counts)
+        return x, p, owners
 
-    def _columns(self, kinds: Integers, payloads: Integers) -> tuple[Integers, Integers, Integers]:
-        """Each word as a mask of events with its first x and its polarity. A vector base has no events."""
-        x = (payloads & ADDRESS_MASK).astype(np.int64)
-        p = (payloads >> _POLARITY_SHIFT).astype(np.int8)
-        masks = np.ones_like(payloads)
-        at = np.flatnonzero(kinds != _SINGLE)
-        if len(at):
-            kinds = kinds.take(at)
-            is_base = kinds == _VECTOR_BASE
-            base_at, base = at.compress(is_base), _count(is_base)
-            widths = 12 * (kinds == _VECTOR_12) + 8 * (kinds == _VECTOR_8)
-            advanced = widths.cumsum()
-            next_x = _history(self._vector_x, x[base_at] - advanced.compress(is_base)).take(base) + advanced
-            polarities = _history(self._vector_polarity, p[base_at])
-            x[at], p[at] = next_x - widths, polarities.take(base)
-            masks[at] = payloads.take(at) & ((1 << widths) - 1)
-            self._vector_x, self._vector_polarity = int(next_x[-1]), int(polarities[-1])
-        return x, p, masks
+    def _vectors(self, words: Integers) -> tuple[Integers, Integers, Integers]:
+        """Each word's first x, polarity and mask of events. A vector base has no events."""
+        kinds, (x, p) = words >> _PAYLOAD_BITS, _single_events(words)
+        is_base, is_single = kinds == _VECTOR_BASE, kinds == _SINGLE
+        bases_before = _count(is_base)
+        widths = 12 * (kinds == _VECTOR_12) + 8 * (kinds == _VECTOR_8)
+        advanced = widths.cumsum()
+        next_x = _history(self._vector_x, (x - advanced)[is_base]).take(bases_before) + advanced
+        polarities = _history(self._vector_polarity, p[is_base])
+        np.minimum(next_x, _BEYOND_ANY_SENSOR, out=next_x)
+        self._vector_x, self._vector_polarity = int(next_x[-1]), int(polarities[-1])
+        masks = ((words & ((1 << widths) - 1)) | is_single).astype(np.uint16)
+        return next_x - widths, np.where(is_single, p, polarities.take(bases_before)), masks
+
+
+def _single_events(words: Integers) -> tuple[Integers, Integers]:
+    """The x and polarity that these words state."""
+    return words & ADDRESS_MASK, (words >> _POLARITY_SHIFT) & 1
 
 
 def _history(first: int, later: Integers) -> Integers:
     """Every value that a piece of state takes, to be indexed by `_count` of the words that set it."""
-    return np.concatenate(([first], later), dtype=np.int64)
+    return np.concatenate(([first], later), dtype=np.int32)
 
 
 def _count(flags: NDArray[np.bool_]) -> Integers:

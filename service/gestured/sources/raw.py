@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import BinaryIO
 
+from gestured.columns import Columns
 from gestured.events import Events
 from gestured.sources.damage import Damage, RecordingError
 from gestured.sources.dat import DatDecoder
@@ -17,7 +18,7 @@ from gestured.sources.evt3 import Evt3Decoder
 from gestured.sources.formats import Export, Format
 from gestured.sources.raw_header import MAX_HEADER_BYTES, parse_header
 
-CHUNK_BYTES = 128 * 1024
+CHUNK_BYTES = 256 * 1024
 
 
 class RawRecording:
@@ -35,7 +36,7 @@ class RawRecording:
         with self._open() as file:
             start = file.read(MAX_HEADER_BYTES + 1)
             if start and suffix == ".csv":
-                self._header, self._columns = parse_csv_header(start)
+                self._header, self._layout = parse_csv_header(start)
             else:
                 self._header = parse_header(start, Format(format) if format else None, suffix == ".dat")
         self.format = self._header.format
@@ -51,6 +52,10 @@ class RawRecording:
 
     def __iter__(self) -> Iterator[Events]:
         """Arrays of events in file order, none of them empty."""
+        return (columns.events() for columns in self.columns())
+
+    def columns(self) -> Iterator[Columns]:
+        """The same events, in the form that a recognizer takes fastest."""
         decoder = self._decoder()
         self.damage, self.start_us, self.end_us = decoder.damage, 0, 0
         with self._open() as file:
@@ -77,7 +82,7 @@ class RawRecording:
             case Export.DAT:
                 return DatDecoder(self.width, self.height)
             case Export.CSV:
-                return CsvDecoder(self.width, self.height, self._columns)
+                return CsvDecoder(self.width, self.height, self._layout)
 
     @contextmanager
     def _open(self) -> Iterator[BinaryIO]:

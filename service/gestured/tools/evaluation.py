@@ -62,7 +62,7 @@ class Evaluation:
         self.clues: dict[Outcome, Clue] = {}
         self._pairing_ms = pairing_ms
 
-    def add(self, take: Take, read: Reader = iter) -> None:
+    def add(self, take: Take, read: Reader = RawRecording.columns) -> None:
         retriggers = {each: Retrigger(self.recognizer, each, self._pairing_ms) for each in self.sweep}
         peaks = Peaks(self.manifest.classes, take.labels)
         gestures = []

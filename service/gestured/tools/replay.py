@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from gestured.columns import Columns
 from gestured.errors import GesturedError, ModelError
-from gestured.events import Events
 from gestured.recognition.recognizer import Recognizer, Step
 from gestured.recognition.trigger import Gesture
 from gestured.sources.damage import RecordingError
@@ -17,7 +17,7 @@ from gestured.tools.labels import labels_path
 WARM_UP_US = 5_000_000
 """The model starts this long before a time range, so that it enters the range with its memory filled."""
 
-Reader = Callable[[RawRecording], Iterable[Events]]
+Reader = Callable[[RawRecording], Iterable[Columns]]
 """Iterates over a recording. A command passes one that shows its progress."""
 
 
@@ -85,7 +85,10 @@ def check_sensor(recording: RawRecording, recognizer: Recognizer) -> None:
 
 
 def replay_steps(
-    recording: RawRecording, recognizer: Recognizer, during: TimeRange = WHOLE, read: Reader = iter
+    recording: RawRecording,
+    recognizer: Recognizer,
+    during: TimeRange = WHOLE,
+    read: Reader = RawRecording.columns,
 ) -> Iterator[Step]:
     """The steps that end in a time range. What the recognizer held of another stream is dropped."""
     check_sensor(recording, recognizer)
@@ -93,11 +96,11 @@ def replay_steps(
     return (step for step in _steps_around(read(recording), recognizer, during) if step.t_us in during)
 
 
-def _steps_around(chunks: Iterable[Events], recognizer: Recognizer, during: TimeRange) -> Iterator[Step]:
+def _steps_around(chunks: Iterable[Columns], recognizer: Recognizer, during: TimeRange) -> Iterator[Step]:
     for events in chunks:
-        if events["t"].max() >= during.start_us - WARM_UP_US:
+        if during == WHOLE or events.latest_us >= during.start_us - WARM_UP_US:
             yield from recognizer.steps(events)
-        if events["t"].min() > during.end_us:
+        if during != WHOLE and events.earliest_us > during.end_us:
             break
     yield from recognizer.last_steps()
 

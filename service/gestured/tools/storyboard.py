@@ -27,7 +27,7 @@ class Reel:
     recording: RawRecording
     recognizer: Recognizer
     during: TimeRange
-    read: Reader = iter
+    read: Reader = RawRecording.columns
 
     def steps_with_margins(self) -> Iterator[Step]:
         wider = TimeRange(self.during.start_us - _MARGIN_US, self.during.end_us + _MARGIN_US)

@@ -1,0 +1,67 @@
+"""Tells a still scene from one in which something moves, far more cheaply than the model can."""
+
+import math
+
+import numpy as np
+
+from gestured.events import SENSOR_SIDE
+from gestured.recognition.surface import Bytes, SurfaceSpec
+
+STILL_SIGMAS = 4.5
+"""A scene is still while no patch of it stands out from the noise by this many standard deviations.
+
+Lower is safer and saves less. At 0 the model reads every step.
+"""
+
+HOLD_US = 1_920_000
+"""The model reads on for this long after the last movement, and at the start of a stream."""
+
+_BLOCK = 16
+_BLOCKS = SENSOR_SIDE // _BLOCK
+_BLOCK_CELLS = 2 * _BLOCK**2
+_MIN_SHARE, _MAX_SHARE = 0.001, 0.6
+"""Of a plane's cells that noise fills. Below the first a few hot pixels would stand out, and
+beyond the second nothing could."""
+
+
+class Gate:
+    """Decides from planes alone, so chunking changes nothing."""
+
+    def __init__(self, spec: SurfaceSpec) -> None:
+        self._hold_steps = self._steps_left = math.ceil(HOLD_US / spec.step_us)
+        # A plane holds a whole window, so while the gate is open one look in each misses no event.
+        self._steps_between_looks = min(spec.window_us // spec.step_us, self._hold_steps)
+
+    def admits(self, plane: Bytes) -> bool:
+        """Whether the model should read the step that ends with this plane."""
+        self._steps_left = max(self._steps_left - 1, 0)
+        looks = not self._steps_left or (self._hold_steps - self._steps_left) % self._steps_between_looks == 0
+        if looks and sigmas(plane) >= STILL_SIGMAS:
+            self._steps_left = self._hold_steps
+        return self._steps_left > 0
+
+
+def sigmas(plane: Bytes) -> float:
+    """How far the busiest patch, 16 or 32 pixels wide, stands out from noise spread evenly.
+
+    Only which pixels fired counts, and not how often, so a hot pixel weighs no more than any other.
+    """
+    in_rows = np.bitwise_count(np.packbits(plane.reshape(-1)).view(np.uint32))
+    blocks = in_rows.reshape(_BLOCKS, _BLOCK, _BLOCKS).sum(axis=1, dtype=np.uint16)
+    share = max(int(blocks.sum()) / plane.size, _MIN_SHARE)
+    if share > _MAX_SHARE:
+        return math.inf
+    tall = blocks[1:] + blocks[:-1]
+    wide = tall[:, 1:] + tall[:, :-1]
+    return max(
+        _excess(int(blocks.max()), _BLOCK_CELLS, share), _excess(int(wide.max()), 4 * _BLOCK_CELLS, share)
+    )
+
+
+def _excess(fired: int, cells: int, share: float) -> float:
+    """The root of the binomial deviance, which is near normal even where few cells fire."""
+    if fired <= cells * share:
+        return 0.0
+    outcomes = ((fired, cells * share), (cells - fired, cells * (1 - share)))
+    deviance = 2 * sum(seen * math.log(seen / expected) for seen, expected in outcomes if seen)
+    return math.sqrt(max(deviance, 0.0))
