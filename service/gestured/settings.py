@@ -2,6 +2,7 @@
 
 import os
 import re
+import reprlib
 import tomllib
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
@@ -18,10 +19,15 @@ from gestured.sources.camera_settings import CameraSettings
 
 ENV_PREFIX = "GESTURED_"
 MAX_CONFIG_BYTES = 1 << 20
+MAX_FAULTS = 10
+MAX_KEY_PARTS = 32
+"""The TOML parser's time and memory grow with the square of a dotted key's length."""
 
 _PATH_KEYS = ("model", "trials", "camera.bias_file")
 _TOKEN = re.compile(r"[\w.~-]{16,256}", re.ASCII)
 _ORIGIN = re.compile(r"[a-z][a-z\d+.-]*://[\w.:\[\]-]+", re.ASCII)
+_KEY_PART = r"""\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+_LONG_KEY = re.compile(f"(?:{_KEY_PART}){{{MAX_KEY_PARTS}}}")
 
 
 class SettingsError(GesturedError):
@@ -112,14 +118,26 @@ def load_with_sources(config: Path | None = None, **flags: Any) -> tuple[Setting
     try:
         return Settings(**_nested(in_file | in_environment | in_flags)), sources
     except ValidationError as error:
-        raise SettingsError("; ".join(_explain(fault, sources) for fault in error.errors())) from None
+        raise SettingsError(
+            "; ".join(_explain(fault, sources) for fault in error.errors()[:MAX_FAULTS])
+        ) from None
 
 
 def _explain(fault: Mapping[str, Any], sources: dict[str, str]) -> str:
     place = ".".join(map(str, fault["loc"]))
     source = next((source for key, source in sources.items() if f"{place}.".startswith(f"{key}.")), place)
-    value = "that" if place == "token" else repr(fault["input"])
+    value = "that" if place == "token" else _shown(fault["input"])
     return f"{source} cannot be {value}: {fault['msg'].removeprefix('Value error, ')}"
+
+
+def _shown(value: object) -> str:
+    """Briefly, however long or deep the value is."""
+    brief = reprlib.Repr()
+    brief.maxstring = brief.maxother = 200
+    try:
+        return brief.repr(value)
+    except ValueError:
+        return "so long a number"
 
 
 def _read_config(path: Path) -> dict[str, Any]:
@@ -128,7 +146,9 @@ def _read_config(path: Path) -> dict[str, Any]:
             content = file.read(MAX_CONFIG_BYTES + 1)
         if len(content) > MAX_CONFIG_BYTES:
             raise ValueError("it is larger than 1 MiB")
-        values = dotted(tomllib.loads(content.decode("utf-8-sig")))
+        if _LONG_KEY.search(text := content.decode("utf-8-sig")):
+            raise ValueError(f"a key has more than {MAX_KEY_PARTS} dotted parts")
+        values = dotted(tomllib.loads(text))
     except OSError as error:
         raise SettingsError(f"cannot read {path}: {error.strerror}. Check the path after --config") from None
     except (ValueError, RecursionError) as error:
@@ -136,6 +156,8 @@ def _read_config(path: Path) -> dict[str, Any]:
     _refuse_unknown(list(values), list(keys()), where=str(path))
     for key in _PATH_KEYS:
         if isinstance(values.get(key), str):
+            if "\0" in values[key]:
+                raise SettingsError(f"{key} in {path} holds a NUL character, which no path can. Remove it")
             values[key] = path.parent / values[key]
     return values
 
@@ -145,7 +167,7 @@ def _read_environment() -> dict[str, Any]:
     _refuse_unknown(names, [_variable(key) for key in keys()], where="the environment")
     try:
         return dotted(EnvSettingsSource(Settings)())
-    except pydantic_settings.SettingsError as error:
+    except (pydantic_settings.SettingsError, RecursionError) as error:
         raise SettingsError(f'{error}. Write a list in a variable as JSON, such as ["a", "b"]') from None
 
 
@@ -180,8 +202,10 @@ def _refuse_unknown(names: list[str], known: list[str], where: str) -> None:
         if moved:
             table = moved[0].rpartition(".")[0]
             advice = f"It belongs under [{table}]" if table else "It belongs above every [table]"
-        elif alike := get_close_matches(unknown[0], known, n=1):
+        elif alike := get_close_matches(unknown[0][:200], known, n=1):
             advice = f"Did you mean {alike[0]}?"
         else:
             advice = "Remove it: `gestured config` lists the keys"
-        raise SettingsError(f"unknown setting {', '.join(map(repr, unknown))} in {where}. {advice}")
+        raise SettingsError(
+            f"unknown setting {', '.join(map(_shown, unknown[:MAX_FAULTS]))} in {where}. {advice}"
+        )

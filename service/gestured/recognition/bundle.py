@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -20,6 +21,9 @@ LOCATOR_GRAPH = "locator.onnx"
 FEATURE_GRAPH = "features.onnx"
 FLOAT_LAYERS = "layers.npz"
 MAX_FILE_BYTES = 64 << 20
+MAX_MANIFEST_BYTES = 1 << 20
+MAX_WEIGHT = 1e4
+"""Far above any trained weight, and low enough that stages 3 and 5 stay within a float's range."""
 
 Floats = NDArray[np.float32]
 
@@ -33,7 +37,7 @@ class Manifest(BaseModel):
     name: str
     window_us: int
     step_us: int
-    decay: float
+    decay: float = Field(le=1000)
     channels: int = Field(multiple_of=2)
     crop_size: int = Field(ge=8, le=320)
     history: int = Field(ge=1, le=64, description="Steps of features that stage 5 reads")
@@ -76,8 +80,7 @@ def read_bundle(folder: Path) -> Bundle:
                 "Copy or export the bundle again"
             )
     try:
-        with np.load(io.BytesIO(files[FLOAT_LAYERS]), allow_pickle=False) as archive:
-            layers = {name: archive[name].astype(np.float32) for name in archive.files}
+        layers = _unpack_layers(files[FLOAT_LAYERS])
     except Exception as error:
         raise ModelError(f"{folder / FLOAT_LAYERS} is unreadable ({error}). Export it again") from error
     return Bundle(manifest, files[LOCATOR_GRAPH], files[FEATURE_GRAPH], layers)
@@ -101,29 +104,48 @@ def write_bundle(folder: Path, bundle: Bundle) -> None:
         (folder / name).write_bytes(content)
 
 
-def _read(folder: Path, name: str) -> bytes:
+def _unpack_layers(content: bytes) -> dict[str, Floats]:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        members = archive.infolist()
+        # zipfile inflates the other methods in one piece, whatever size a member states.
+        if any(each.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for each in members):
+            raise ValueError("it is compressed in a way that numpy does not write")
+        if sum(each.file_size for each in members) > MAX_FILE_BYTES:
+            raise ValueError(f"unpacked, it is over the limit of {MAX_FILE_BYTES >> 20} MiB")
+        layers = {}
+        for member in members:
+            with archive.open(member) as file:
+                values = np.lib.format.read_array(file, allow_pickle=False)
+            name = member.filename.removesuffix(".npy")
+            if values.dtype.kind != "f" or not (np.abs(values) <= MAX_WEIGHT).all():
+                raise ValueError(f"{name[:40]!r} must hold floats from -{MAX_WEIGHT:g} to {MAX_WEIGHT:g}")
+            layers[name] = values.astype(np.float32)
+    return layers
+
+
+def _read(folder: Path, name: str, max_bytes: int = MAX_FILE_BYTES) -> bytes:
     path = folder / name
     if not path.is_file():
         raise ModelError(f"{folder} is not a model bundle: it has no {name}. Give a bundle's folder")
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise ModelError(f"{path} is over the limit of {MAX_FILE_BYTES >> 20} MiB for a bundle's file")
+    if path.stat().st_size > max_bytes:
+        raise ModelError(f"{path} is over the limit of {max_bytes >> 20} MiB. Export the bundle again")
     return path.read_bytes()
 
 
 def _read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
     try:
-        fields = json.loads(_read(folder, MANIFEST))
+        fields = json.loads(_read(folder, MANIFEST, MAX_MANIFEST_BYTES))
     except (ValueError, RecursionError) as error:
         raise ModelError(f"{path} is not valid JSON ({error}). Copy or export the bundle again") from error
     version = fields.get("format_version") if isinstance(fields, dict) else None
     if version != FORMAT_VERSION:
         raise ModelError(
-            f"{path} has format version {version}, and this release reads version {FORMAT_VERSION}. "
-            "Upgrade gestured, or export the bundle with this release"
+            f"{path} has format version {str(version)[:40]}, and this release reads version "
+            f"{FORMAT_VERSION}. Upgrade gestured, or export the bundle with this release"
         )
     try:
         return Manifest.model_validate(fields)
     except ValidationError as error:
-        faults = "; ".join(" ".join([*map(str, fault["loc"]), fault["msg"]]) for fault in error.errors())
+        faults = "; ".join(" ".join([*map(str, fault["loc"]), fault["msg"]]) for fault in error.errors()[:10])
         raise ModelError(f"{path} is not a valid manifest: {faults}") from error
