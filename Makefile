@@ -3,7 +3,7 @@ WHEELS ?= dist/wheels
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint wheels
+.PHONY: demo test lint bench endurance fuzz wheels
 
 demo: $(VENV)/.runtime
 	$(BIN)/gestured demo $(ARGS)
@@ -16,6 +16,15 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+bench: $(VENV)/.dev
+	$(BIN)/python -m benchmarks $(ARGS)
+
+endurance: $(VENV)/.dev
+	$(BIN)/python -m benchmarks.endurance $(ARGS)
+
+fuzz: $(VENV)/.fuzz
+	$(BIN)/python -m fuzz $(ARGS)
+
 wheels: | $(BIN)/pip
 	PYTHON=$(BIN)/python deploy/wheels.sh $(WHEELS) $(ARGS)
 
@@ -26,6 +35,10 @@ $(BIN)/pip:
 $(VENV)/.runtime: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .
 	@touch $@
+
+$(VENV)/.fuzz: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[fuzz]'
+	@touch $@ $(VENV)/.runtime
 
 $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[qnn,render,train,dev]'

@@ -54,6 +54,7 @@ def usb_bus(monkeypatch):
         device.claimed = True
 
     devices = []
+    diagnosis.libusb_starts.cache_clear()
     monkeypatch.setattr(usb.core, "find", lambda find_all: iter(devices))
     monkeypatch.setattr(usb.util, "claim_interface", claim)
     monkeypatch.setattr(usb.util, "dispose_resources", lambda device: setattr(device, "claimed", False))

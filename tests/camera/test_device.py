@@ -1,7 +1,10 @@
 import os
+from unittest.mock import Mock
 
 import pytest
+import usb.core
 
+from gestured.sources.camera import diagnosis
 from gestured.sources.camera.device import MAX_CALLBACKS, Camera
 from gestured.sources.camera.diagnosis import CameraError
 from gestured.sources.camera_settings import CameraSettings
@@ -77,3 +80,11 @@ def test_the_queue_and_each_read_are_bounded(hal, plug, clock, noise, monkeypatc
     assert 0 < int(os.environ[pool]) <= 32 << 20
     assert max(len(batch.events) for batch in batches) < 2 * 320 * MAX_CALLBACKS < len(events)
     assert [batch.drained for batch in batches] == [False] * (len(batches) - 1) + [True]
+
+
+def test_a_missing_libusb_is_not_searched_for_at_every_try(usb_bus, monkeypatch):
+    find = Mock(side_effect=usb.core.NoBackendError)
+    monkeypatch.setattr(usb.core, "find", find)
+    monkeypatch.setattr(diagnosis, "LIBUSB_RETRY_S", 1e12)
+    assert all("libusb is missing" in diagnosis.usb_fault() for _ in range(5))
+    assert find.call_count == 1

@@ -7,7 +7,7 @@ import numpy as np
 from gestured.events import SENSOR_SIDE
 from gestured.recognition.surface import Bytes, SurfaceSpec
 
-STILL_SIGMAS = 4.5
+STILL_SIGMAS = 5.0
 """A scene is still while no patch of it stands out from the noise by this many standard deviations.
 
 Lower is safer and saves less. At 0 the model reads every step.

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from gestured.columns import Columns
 from gestured.errors import GesturedError, ModelError
 from gestured.events import SENSOR_SIDE, Events

@@ -68,7 +68,7 @@ def _wanted(socket: WebSocket) -> list[str] | None:
 
 async def _send(socket: WebSocket, subscriber: Subscriber) -> None:
     while True:
-        await socket.send_text((await subscriber.next_message()).to_json())
+        await socket.send_text(await subscriber.next_message())
 
 
 async def _until_overflow(subscriber: Subscriber) -> None:

@@ -21,16 +21,16 @@ class Closed(Exception):
 
 
 class Subscriber:
-    """One connection's filter, count and queue."""
+    """One connection's filter, count and queue. It queues text, which is far smaller than a message."""
 
     def __init__(self, gestures: tuple[str, ...]) -> None:
         self.gestures = gestures
         self.overflowed = asyncio.Event()
         self._seq = 0
-        self._queue: asyncio.Queue[BaseMessage | Closed] = asyncio.Queue()
+        self._queue: asyncio.Queue[str | Closed] = asyncio.Queue()
 
-    async def next_message(self) -> BaseMessage:
-        """Raises `Closed` once everything queued before the close has been taken."""
+    async def next_message(self) -> str:
+        """As JSON. Raises `Closed` once everything queued before the close has been taken."""
         item = await self._queue.get()
         if isinstance(item, Closed):
             raise item
@@ -51,7 +51,7 @@ class Subscriber:
         if self._queue.qsize() >= MAX_QUEUED:
             self.overflowed.set()
         if not self.overflowed.is_set():
-            self._queue.put_nowait(message)
+            self._queue.put_nowait(message.to_json())
 
     def close(self, code: CloseCode, reason: str) -> None:
         self._queue.put_nowait(Closed(code, reason))

@@ -1,6 +1,5 @@
 """The messages of the WebSocket protocol, one JSON object each."""
 
-from dataclasses import asdict
 from enum import IntEnum
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
@@ -65,7 +64,16 @@ class GestureMessage(BaseMessage):
         file: str | None = None,
         injected: bool = False,
     ) -> Self:
-        return cls(seq=seq, unix_ms=unix_ms, file=file, injected=injected or None, **asdict(gesture))
+        return cls(
+            seq=seq,
+            gesture=gesture.gesture,
+            confidence=gesture.confidence,
+            hand=gesture.hand,
+            t_us=gesture.t_us,
+            unix_ms=unix_ms,
+            file=file,
+            injected=injected or None,
+        )
 
 
 class StatusMessage(BaseMessage):

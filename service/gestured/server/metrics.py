@@ -57,9 +57,7 @@ class PipelineMetrics(Collector):
     def collect(self) -> Iterator[Metric]:
         counters = self._counters
         yield CounterMetricFamily("gestured_steps_run", "Steps that the model read", counters.steps_run)
-        yield CounterMetricFamily(
-            "gestured_steps_skipped", "Steps with too few events", counters.steps_skipped
-        )
+        yield CounterMetricFamily("gestured_steps_skipped", "Steps of a still scene", counters.steps_skipped)
         yield CounterMetricFamily(
             "gestured_steps_dropped", "Steps read too late to use", counters.steps_dropped
         )

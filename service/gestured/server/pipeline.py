@@ -34,7 +34,7 @@ def unix_ms() -> int:
 class Counters:
     """Written by the pipeline's thread, and read from any.
 
-    A step is skipped when it holds too few events for the model, and dropped when it is read too late.
+    A step is skipped when the scene is still, and dropped when it is read too late.
     """
 
     steps_run: int = 0

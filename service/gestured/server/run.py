@@ -1,6 +1,7 @@
 """Runs a daemon under uvicorn until its source ends, its pipeline fails or a signal stops it."""
 
 import asyncio
+import gc
 import logging
 import signal
 import socket
@@ -40,6 +41,8 @@ def run(daemon: Daemon, listener: socket.socket, read_settings: Callable[[], Set
             loop.add_signal_handler(number, server.stop)
         loop.add_signal_handler(signal.SIGHUP, reloader.request)
         chores = [asyncio.create_task(each) for each in (reloader.run(), systemd.feed_watchdog(daemon))]
+        # A full collection would walk every imported module, and stall a step for tens of milliseconds.
+        gc.freeze()
         try:
             await server.serve([listener])
         finally:

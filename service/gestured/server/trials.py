@@ -14,7 +14,7 @@ from gestured.server.connection import accepted, first_of, heard_from
 from gestured.server.daemon import Daemon
 from gestured.server.hub import Closed, Subscriber
 from gestured.server.injection import first_problem
-from gestured.server.messages import CloseCode, StatusMessage
+from gestured.server.messages import MESSAGE, CloseCode, StatusMessage
 from gestured.server.trial import Cue, Plan, Trial
 from gestured.sources.raw import RawRecording
 from gestured.sources.source import Item
@@ -110,7 +110,7 @@ async def _heed_page(socket: WebSocket, trial: Trial) -> None:
 
 async def _heed_source(subscriber: Subscriber, trial: Trial) -> None:
     while True:
-        message = await subscriber.next_message()
+        message = MESSAGE.validate_json(await subscriber.next_message())
         if isinstance(message, StatusMessage) and message.source in ("waiting", "ended"):
             trial.stop(message.detail)
             return

@@ -20,7 +20,7 @@ MAX_BUFFERS = 256
 
 @dataclass(frozen=True, slots=True)
 class Batch:
-    """`sensor_us` is the decoder's time after these events. `drained` means that no buffer is left."""
+    """`sensor_us` is the decoder's time after these events. `drained` means that only waiting will bring more."""
 
     events: Events
     sensor_us: int
@@ -107,7 +107,7 @@ class Camera:
             sensor_us = self._decoder.get_last_timestamp()
         events = np.frombuffer(bytearray().join(self._chunks), EVENT_DTYPE)
         self._chunks.clear()
-        return Batch(events, sensor_us, drained=state <= 0)
+        return Batch(events, sensor_us, drained=state == 0)
 
 
 @contextmanager

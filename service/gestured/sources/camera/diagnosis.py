@@ -5,6 +5,8 @@ import importlib
 import logging
 import os
 import sys
+import time
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,10 @@ PLUGIN_FOLDERS = ("/usr/lib/metavision/hal/plugins", "/usr/local/lib/metavision/
 
 POOL_BYTES = 16 << 20
 """OpenEB queues USB buffers without limit unless it is given one."""
+
+LIBUSB_RETRY_S = 600
+
+_NO_LIBUSB = "no camera on USB can be seen, as libusb is missing or does not start. Install libusb-1.0-0"
 
 log = logging.getLogger(__name__)
 
@@ -54,18 +60,32 @@ def usb_fault() -> str | None:
     import usb.core
 
     try:
+        if not libusb_starts(int(time.monotonic() // LIBUSB_RETRY_S)):
+            return _NO_LIBUSB
         faults = [
             _claim_fault(device)
             for device in usb.core.find(find_all=True)
             if (device.idVendor, device.idProduct) in USB_IDS
         ]
     except usb.core.NoBackendError:
-        return "no camera on USB can be seen, as libusb is missing or does not start. Install libusb-1.0-0"
+        return _NO_LIBUSB
     except usb.core.USBError as error:
         return f"cannot look for a camera on USB ({error.strerror}). Check that /dev/bus/usb is readable"
     if not faults:
         return "no camera on USB. Plug the GenX320 in, or try another cable or port"
     return faults[0] if all(faults) else None
+
+
+@lru_cache(maxsize=1)
+def libusb_starts(period: int) -> bool:
+    """Asked once in each period: a search that fails runs ldconfig, gcc and ld many times over."""
+    import usb.core
+
+    try:
+        usb.core.find(find_all=True)
+    except usb.core.NoBackendError:
+        return False
+    return True
 
 
 def why_unopened(hal: Any, serial: str | None) -> str:

@@ -15,6 +15,9 @@ from gestured.sources.source import Audience, Clock, Item, Opened, Standby, Wait
 STEP_US = 80_000
 MIN_RETRY_S, MAX_RETRY_S = 0.1, 2.0
 MIN_POLL_S, MAX_POLL_S = 0.005, 0.04
+BUSY_EVENTS = 16_384
+"""After a read of fewer than this, the next can wait for the step's end without delaying its gestures."""
+
 PROBE_S = 2.0
 """How often a camera that is silent or in standby is asked whether it is still there."""
 
@@ -81,6 +84,7 @@ class CameraSource:
     def _read(self, camera: Camera, feed: Feed, clock: Clock, audience: Audience | None) -> Iterator[Item]:
         """Until it is time for standby."""
         wanted_s = heard_s = probed_s = clock.now()
+        busy = drained = True
         while True:
             self._check_for_change()
             batch, now_s = camera.read(), clock.now()
@@ -91,6 +95,8 @@ class CameraSource:
             yield from feed.take(batch, now_s, wanted=wanted)
             if batch:
                 heard_s = probed_s = now_s
+                busy = len(batch.events) >= BUSY_EVENTS or not drained
+                drained = batch.drained
                 self._retry_s, self._patience_s = MIN_RETRY_S, MIN_SILENCE_S
             elif now_s - heard_s >= self._patience_s:
                 self._patience_s = min(2 * self._patience_s, MAX_SILENCE_S)
@@ -99,13 +105,14 @@ class CameraSource:
                 probed_s = now_s
                 camera.probe()
             if batch is None or batch.drained:
-                clock.sleep(self._poll_delay_s(clock.now()) if wanted else MAX_POLL_S)
+                clock.sleep(self._poll_delay_s(clock.now(), busy) if wanted else MAX_POLL_S)
 
-    def _poll_delay_s(self, host_s: float) -> float:
+    def _poll_delay_s(self, host_s: float, busy: bool) -> float:
         """Until the step should end. If its events are overdue, as long again."""
         step_end_us = (self._timeline.now_us // self._step_us + 1) * self._step_us
         left_s = (step_end_us - self._timeline.expected_us(host_s)) / 1e6
-        return min(max(left_s, -left_s, MIN_POLL_S), MAX_POLL_S)
+        longest_s = MAX_POLL_S if busy or left_s < 0 else self._step_us / 1e6
+        return min(max(abs(left_s), MIN_POLL_S), longest_s)
 
     def _check_for_change(self) -> None:
         if suspended_s() - self._suspended_s > 1:

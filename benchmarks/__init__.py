@@ -1,0 +1,1 @@
+"""Measures cost (`python -m benchmarks`) and endurance (`python -m benchmarks.endurance`)."""
