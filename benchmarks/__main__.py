@@ -12,6 +12,7 @@ def main() -> None:
     from benchmarks.scenes import REPORTING_SEED, TUNING_SEED, Scenes
     from benchmarks.table import print_table
 
+    arguments: argparse.Namespace
     parts = {
         "files": lambda scenes: steps.file_rows(scenes, arguments.peer),
         "live": steps.live_rows,

@@ -76,7 +76,7 @@ class Audience:
         """Parsing waits for a lull, so that one client's message does not delay the next one's."""
         deadline_s = time.monotonic() + seconds
         while True:
-            arrivals = []
+            arrivals: list[tuple[Client, bytes, float]] = []
             ready = self._selector.select(deadline_s - time.monotonic())
             while ready and len(arrivals) < 2 * len(self.clients):
                 for key, _ in ready:

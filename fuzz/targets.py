@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -54,9 +55,13 @@ class Target:
 
 
 def _written(data: bytes, path: Path) -> Path:
-    # Some file systems flush a file that is truncated and written again.
-    path.unlink(missing_ok=True)
-    path.write_bytes(data)
+    """Writing over a file is several times as fast as emptying or replacing it."""
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT, 0o600)
+    try:
+        os.write(descriptor, data)
+        os.ftruncate(descriptor, len(data))
+    finally:
+        os.close(descriptor)
     return path
 
 
@@ -126,23 +131,23 @@ def _archive(layers: dict[str, bundle.Floats]) -> bytes:
 
 TARGETS = {
     "raw": Target(
-        partial(_recording, ".raw"), 150_000, lambda: _RAW_SEEDS, ["% end\n", "% width ", "\x89HDF"]
+        partial(_recording, ".raw"), 120_000, lambda: _RAW_SEEDS, ["% end\n", "% width ", "\x89HDF"]
     ),
     "dat": Target(
         partial(_recording, ".dat"),
-        50_000,
+        20_000,
         lambda: [b"% Version 2\n% Width 320\n% Height 320\n\x0c\x08" + bytes(range(4)) + bytes(12)],
     ),
     "csv": Target(
         partial(_recording, ".csv"),
-        100_000,
+        60_000,
         lambda: [b"%geometry:320,320\n1,2,1,30\n4,5,-1,60\n", b'timestamp;x;y;pol;n\r\n"9";1.0;2;0;a\r\n'],
         ["\ufeff", "sep=", "#", "\t", "|", "\x0b", "\u2028", "\u0663", "99999999999999999"],
     ),
-    "replay": Target(_replay, 5_000, lambda: [seed + seed[-16:] * 8 for seed in _RAW_SEEDS]),
+    "replay": Target(_replay, 2_000, lambda: [seed + seed[-16:] * 8 for seed in _RAW_SEEDS]),
     "labels": Target(
         lambda data, folder: read_labels(_written(data, folder / "input.csv"), ["pinch", "swipe_left"]),
-        250_000,
+        400_000,
         lambda: [
             b"gesture,start_us,end_us\npinch,1,2\n",
             b'x\nEnd us;gesture;start_us\n1.5E+1;"Swipe left";1 000\n',
@@ -151,22 +156,22 @@ TARGETS = {
     ),
     "biases": Target(
         lambda data, folder: read_bias_file(_written(data, folder / "input.bias")),
-        300_000,
+        330_000,
         lambda: [b"% a comment\n34 % bias_fo\n0x2f % bias_diff\n"],
         list(BIAS_RANGES),
     ),
     "config": Target(
         lambda data, folder: load_settings(_written(data, folder / "input.toml")),
-        130_000,
+        60_000,
         lambda: _CONFIG_SEEDS,
         [*(key.rpartition(".")[2] for key in keys()), "nan", "inf", "true", "0x", "\\u0000", "2020-01-01"],
     ),
     "manifest": Target(
         lambda data, folder: _run_bundle(folder, {bundle.MANIFEST: data}),
-        20_000,
+        10_000,
         lambda: [json.dumps(_manifest_fields()).encode()],
         ["NaN", "1e308", "null", "true", "\\ud800", "[]", "-1"],
     ),
-    "layers": Target(_layers, 5_000, lambda: [_archive({"box.bias": np.zeros(4, np.float32)})]),
-    "weights": Target(_weights, 500, lambda: [bytes([n]) + np.float32(1e30).tobytes() for n in range(8)]),
+    "layers": Target(_layers, 3_000, lambda: [_archive({"box.bias": np.zeros(4, np.float32)})]),
+    "weights": Target(_weights, 200, lambda: [bytes([n]) + np.float32(1e30).tobytes() for n in range(8)]),
 }

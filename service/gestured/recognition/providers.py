@@ -98,8 +98,6 @@ def _options() -> Any:
     # With more than one thread, the pool spins between steps.
     options.intra_op_num_threads = 1
     options.inter_op_num_threads = 1
-    # An arena reserves more than these small graphs ever use.
-    options.enable_cpu_mem_arena = False
     # What fails is raised, so ONNX Runtime's own coloured lines would only repeat it.
     options.log_severity_level = _ONLY_FATAL
     return options

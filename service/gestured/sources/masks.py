@@ -38,7 +38,9 @@ def expand(word_count: int, odd_at: Indices, masks: NDArray[Any]) -> Expansion:
     slots = (events_before.take(full) - counts.cumsum() + counts).repeat(counts)
     slots += counting(len(slots))
     owners[slots] = odd_at.take(full).repeat(counts)
-    return Expansion(owners, events_before, slots, set_bits.astype(np.uint8) & (8 * masks.itemsize - 1))
+    bits = set_bits.astype(np.uint8)
+    bits &= 8 * masks.itemsize - 1
+    return Expansion(owners, events_before, slots, bits)
 
 
 def counting(count: int) -> Indices:

@@ -93,9 +93,11 @@ class Decoder:
         self._callbacks.append(callback)
 
     def decode(self, buffer):
-        for start in range(0, len(buffer.events), 320):
-            part = buffer.events[start : start + 320]
-            self._memory[: len(part)] = part
+        # Copied field by field, events would cost more here than in the real decoder.
+        events, memory = buffer.events.astype(EventCD, copy=False).view("V16"), self._memory.view("V16")
+        for start in range(0, len(events), 320):
+            part = events[start : start + 320]
+            memory[: len(part)] = part
             for callback in self._callbacks:
                 callback(self._memory[: len(part)])
         self._last_us = buffer.last_us

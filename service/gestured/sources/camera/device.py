@@ -20,7 +20,7 @@ MAX_BUFFERS = 256
 
 @dataclass(frozen=True, slots=True)
 class Batch:
-    """`sensor_us` is the decoder's time after these events. `drained` means that only waiting will bring more."""
+    """`sensor_us` is the decoder's time after these events. `drained` means that more must be awaited."""
 
     events: Events
     sensor_us: int
