@@ -18,6 +18,7 @@ def manifest():
         history=3,
         classes=CLASSES,
         published=CLASSES[1:5],
+        mirrors={"swipe_left": "swipe_right", "swipe_right": "swipe_left"},
         threshold=0.65,
         mount={},
         recipe={},

@@ -36,6 +36,7 @@ def test_an_altered_or_missing_file_is_named(folder, name):
     [
         ({"format_version": 2}, "version 2.*Upgrade"),
         ({"published": ["wave"]}, "'wave'"),
+        ({"mirrors": {"swipe_left": "wave"}}, "'wave'"),
         ({"threshold": 65}, "threshold"),
         ({"step_us": 80_001}, "multiples"),
     ],

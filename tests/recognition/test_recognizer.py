@@ -8,13 +8,19 @@ from hypothesis import strategies as st
 from gestured import Recognizer
 from gestured.errors import GesturedError, ModelError
 from gestured.events import EVENT_DTYPE
+from gestured.recognition.crop import CROP_SHARE, Aim
 from gestured.recognition.recognizer import BLOCK_EVENTS
 from gestured.recognition.stages import Model
 from gestured.recognition.stopwatch import Stopwatch
-from gestured.recognition.surface import Box
+from gestured.recognition.tracker import Correction
 
 HOUR_US = 3_600_000_000
 SWIPE, PINCH, REST = 1, 3, 0
+
+
+class Unmoved(Correction):
+    def apply(self, aim):
+        return aim
 
 
 class ScriptedModel(Model):
@@ -27,20 +33,18 @@ class ScriptedModel(Model):
         self.stopwatch = Stopwatch()
         self.inputs = []
 
-    grid_side = 16
-
-    def locate(self, coarse, favour):
+    def locate(self, coarse, held, trust):
         self.inputs.append(zlib.crc32(coarse))
-        return 1.0, Box(160, 160, 320)
+        return 1.0, Aim(160, 160, 320 / CROP_SHARE)
 
     def describe(self, image):
         self.inputs.append(zlib.crc32(image))
-        column = image[..., :2].sum(axis=(0, 2)).argmax()
-        return np.array([min(column // 5, 5), len(self.inputs)], np.float32)
+        column = image[..., [0, 3]].sum(axis=(0, 2)).argmax()
+        return np.array([min(column // 5, 5), len(self.inputs)], np.float32), Unmoved(*[0] * 7, 50, 0)
 
-    def classify(self, history):
+    def classify(self, history, mirrored):
         self.inputs.append(zlib.crc32(history))
-        return np.eye(6, dtype=np.float32)[int(history[0, 0])], "right"
+        return np.eye(6, dtype=np.float32)[int(history[0, 0])]
 
 
 def burst(t_us, column, count=40):

@@ -3,10 +3,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gestured.recognition.surface import Box, Surface, SurfaceSpec, crop, downsample, stack
+from gestured.recognition.crop import CROP_SHARE, Aim, crop
+from gestured.recognition.surface import Surface, SurfaceSpec, downsample
 
 SPEC = SurfaceSpec()
-WHOLE_SENSOR = Box(160, 160, 320)
+WHOLE_SENSOR = Aim(160, 160, 320 / CROP_SHARE)
 STATED_ROUNDING = 0.013
 
 
@@ -34,11 +35,10 @@ def test_the_stack_holds_to_the_formula_within_the_stated_rounding(events):
         surface.roll()
         t, x, y, p = rows[rows[:, 0] // 80_000 == end_us // 80_000 - 1].T
         surface.paint(x, y, p, t, end_us)
-    image = crop(surface.planes, WHOLE_SENSOR, 320, SPEC)
+    image = np.concatenate(crop(surface.planes, WHOLE_SENSOR, 320, SPEC), axis=2)
     expected = np.concatenate([formula(events, now_us) for now_us in (480_000, 400_000, 320_000)], axis=2)
-    assert np.array_equal(image[..., :6] > 0, expected > 0)
-    assert np.abs(image[..., :6] / 255 - expected).max() <= STATED_ROUNDING
-    assert not image[..., 6:].any()
+    assert np.array_equal(image > 0, expected > 0)
+    assert np.abs(image / 255 - expected).max() <= STATED_ROUNDING
 
 
 def test_every_age_in_the_window_is_within_the_stated_rounding():
@@ -64,12 +64,3 @@ def test_downsampling_takes_the_mean_of_each_block(rng):
     plane = rng.integers(0, 256, (320, 320, 2), np.uint8)
     plane[:5, :5] = 255
     assert np.array_equal(downsample(plane), plane.reshape(64, 5, 64, 5, 2).sum(axis=(1, 3)) // 25)
-
-
-@pytest.mark.parametrize(("x", "y"), [(100, 60), (5, 310), (-100, 60), (100, 400)])
-def test_a_crop_is_the_box_with_zeros_beyond_the_sensor(rng, x, y):
-    planes = list(rng.integers(0, 241, (3, 320, 320, 2), np.uint8))
-    padded = np.pad(SPEC.values[stack(planes, SPEC)], ((200, 200), (200, 200), (0, 0)))
-    expected = padded[200 + y - 32 : 200 + y + 32, 200 + x - 32 : 200 + x + 32]
-    assert np.array_equal(crop(planes, Box(x, y, 64), 64, SPEC), expected)
-    assert np.array_equal(crop(planes, Box(x, y, 64), 32, SPEC), expected[1::2, 1::2])

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gestured.recognition.crop import Aim
 from gestured.recognition.stages import Reading
 from gestured.recognition.trigger import Gesture, Trigger
 
@@ -20,7 +21,8 @@ STEPS = {
 
 
 def reading(letter, hand="right"):
-    return Reading(1.0, None, np.array([STEPS[letter].get(name, 0) for name in CLASSES], np.float32), hand)
+    scores = np.array([STEPS[letter].get(name, 0) for name in CLASSES], np.float32)
+    return Reading(1.0, Aim(160, 160, 50, left=hand == "left"), scores)
 
 
 def run(script, published=CLASSES[1:5], pairing_us=480_000):

@@ -15,7 +15,7 @@ def test_peaks_lie_in_the_label_s_window_and_pinches_add_up():
         (999_999, 1, [1, 0, 1]),
         (1_000_000, 0.8, [0.4, 0, 0.25]),
     ]:
-        peaks.update(Step(t_us, Reading(presence, None, np.float32(scores), "right"), [], []))
+        peaks.update(Step(t_us, Reading(presence, None, np.float32(scores)), [], []))
     assert [peaks.during(label) for label in labels] == [(0.5, 0.8), (0.25, 0.8), (0, 0.8)]
 
 

@@ -2,14 +2,16 @@ import numpy as np
 import pytest
 
 from gestured import read_raw
-from gestured.recognition.surface import Box, Surface, SurfaceSpec, crop, downsample
+from gestured.recognition.crop import Aim, crop
+from gestured.recognition.surface import Surface, SurfaceSpec, downsample
 from gestured.tools.labels import Label, labels_path, read_labels
-from gestured_train.learning.data import Steps, mirror_truth
+from gestured_train.learning.aims import mirror_truth
+from gestured_train.learning.data import Steps
 from gestured_train.simulation.episode import Episode
 from gestured_train.simulation.gestures import CLASSES
 from gestured_train.simulation.labelling import step_truth
 from gestured_train.simulation.recordings import write_recording
-from gestured_train.simulation.settings import World
+from gestured_train.simulation.settings import Mount, World
 from gestured_train.simulation.shards import Shard, write_shard
 
 SPEC = SurfaceSpec()
@@ -41,7 +43,7 @@ def test_a_window_shows_what_the_whole_frame_shows_there():
 def test_a_right_forearm_comes_from_the_right_and_a_left_one_from_the_left():
     leans = {"left": [], "right": []}
     for seed in range(12):
-        episode = episode_of(seed, 0.4)
+        episode = Episode(World(mount=Mount(max_roll_degrees=0)), [seed], 0.4, "gesturing")
         knuckle, fingertip = episode.joint_pixels[0, 1, [0, 3], 0]
         leans[episode.conditions.hand].append(knuckle - fingertip)
     assert max(leans["left"]) < 0 < min(leans["right"])
@@ -83,9 +85,9 @@ def test_a_shard_gives_the_crops_and_coarse_planes_that_the_runtime_would_make(t
     for row, events in enumerate(episode.events()):
         surface.paint(events["x"], events["y"], events["p"], events["t"], (row + 1) * SPEC.step_us)
         x, y, side = shard.truth["box"][row].tolist()
-        box = Box(x + 0.15 * side, y - 0.15 * side, 1.25 * side)
+        aim = Aim(x + 0.1 * side, y - 0.1 * side, 1.1 * side, heading=row, left=row % 2)
         shard.restore(row, restored)
-        assert np.array_equal(crop(restored, box, 40, SPEC), crop(surface.planes, box, 40, SPEC))
+        assert np.array_equal(crop(restored, aim, 40, SPEC), crop(surface.planes, aim, 40, SPEC))
         coarse = np.concatenate([downsample(plane) for plane in surface.planes], axis=2)
         assert np.array_equal(Steps([shard], SPEC).coarse([row])[0, ..., :6], coarse)
         surface.roll()

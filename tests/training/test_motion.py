@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from gestured_train.simulation.activity import perform
-from gestured_train.simulation.gestures import CLASSES, GESTURES, mirrored_classes
+from gestured_train.simulation.gestures import CLASSES, GESTURES, MIRRORS
 from gestured_train.simulation.hand import INDEX, THUMB, random_hand
 from gestured_train.simulation.performer import FRAME_US, Performer
 from gestured_train.simulation.poses import fingertip, pinch_gap
@@ -41,7 +41,7 @@ def test_there_are_the_ten_classes_of_the_paper():
 
 
 def test_a_mirror_swaps_the_swipes_and_nothing_else():
-    mirrored = [CLASSES[index] for index in mirrored_classes()]
+    mirrored = [MIRRORS.get(name, name) for name in CLASSES]
     other = {"left": "right", "right": "left"}
     assert mirrored == ["_".join(other.get(word, word) for word in name.split("_")) for name in CLASSES]
 

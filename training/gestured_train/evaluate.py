@@ -39,6 +39,7 @@ class Trial:
     immediate: Score
     moving_hand_us: int
     hand_speed_px_s: float
+    shows_thumb: bool
 
 
 def run_trial(episode: Episode, recognizer: Recognizer) -> Trial:
@@ -56,6 +57,7 @@ def run_trial(episode: Episode, recognizer: Recognizer) -> Trial:
         score_recording(immediate, labels, episode.duration_us),
         step_us * int((truth["in_view"] & truth["moving"]).sum()),
         float(np.median(np.linalg.norm(np.diff(truth["box"][:, :2], axis=0), axis=1))) * 1e6 / step_us,
+        episode.shows_thumb,
     )
 
 
@@ -95,6 +97,7 @@ def _conditions(trial: Trial) -> list[str]:
     conditions = trial.conditions
     return [
         "steady" if trial.hand_speed_px_s < STEADY_PX_S else "unsteady",
+        "thumb in sight" if trial.shows_thumb else "thumb turned away",
         f"{conditions.hand} hand",
         "dim" if conditions.lux < DIM_LUX else "lit",
         "walking" if conditions.walking else "standing",

@@ -7,7 +7,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from gestured.events import SENSOR_SIDE
-from gestured.recognition.surface import Box, Bytes, Surface, crop
+from gestured.recognition.crop import Aim, crop
+from gestured.recognition.surface import Bytes, Surface
 from gestured_train.recipe import Recipe
 from gestured_train.simulation.episode import Episode
 from gestured_train.simulation.geometry import Array
@@ -34,7 +35,8 @@ def draw_preview(path: Path, recipe: Recipe, episode: Episode) -> None:
         end_us = (step + 1) * spec.step_us
         surface.paint(events["x"], events["y"], events["p"], events["t"], end_us)
         if step in columns:
-            box = Box(*truth["box"][step].tolist())
+            row = truth[step]
+            box = Aim(*np.hstack([row[name] for name in ("box", "heading", "left", "velocity")]).tolist())
             frame = _exposed(episode.renderer.draw(end_us // FRAME_US))
             cropped = crop(surface.planes, box, recipe.crop_size, spec)
             pictures = (frame, frame, _by_polarity(spec.values[surface.planes[0]]), _by_age(cropped))
@@ -70,6 +72,6 @@ def _by_polarity(values: Bytes) -> Array:
 
 
 def _by_age(cropped: Bytes) -> Array:
-    surfaces = np.maximum(cropped[..., 0::2], cropped[..., 1::2])
+    surfaces = cropped.max(axis=3).transpose(1, 2, 0)
     picture: Array = np.pad(surfaces, [(0, 0), (0, 0), (0, 1)])[..., :3] / 255
     return picture

@@ -79,3 +79,8 @@ class Run:
                 write_recording(path, episode, "evt2")
                 write_truth(path, episode, spec.step_us)
         unfinished.rename(folder)
+
+
+def shard_names(folders: Sequence[Path]) -> list[str]:
+    """What stands for some shards in the digest of a thing made from them."""
+    return [f"{folder.parent.name}/{folder.name}" for folder in folders]

@@ -43,6 +43,7 @@ class Manifest(BaseModel):
     history: int = Field(ge=1, le=64, description="Steps of features that stage 5 reads")
     classes: tuple[str, ...]
     published: tuple[str, ...] = Field(min_length=1)
+    mirrors: dict[str, str] = Field(description="What a class becomes in a mirror, if not itself")
     threshold: float = Field(gt=0, lt=1)
     mount: dict[str, float]
     recipe: dict[str, Any]
@@ -57,6 +58,8 @@ class Manifest(BaseModel):
     def _check_consistent(self) -> Self:
         if strangers := set(self.published) - set(self.classes):
             raise ValueError(f"published gestures {sorted(strangers)} are not among the classes")
+        if strangers := {*self.mirrors, *self.mirrors.values()} - set(self.classes):
+            raise ValueError(f"mirrors {sorted(strangers)} are not among the classes")
         self.surface.check()
         return self
 

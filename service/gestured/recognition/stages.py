@@ -11,20 +11,19 @@ from gestured.assets import DEFAULT_MODEL
 from gestured.errors import ModelError
 from gestured.events import SENSOR_SIDE
 from gestured.recognition.bundle import Bundle, Floats, read_bundle
+from gestured.recognition.crop import Aim, crop, with_flow
 from gestured.recognition.providers import Fallback, Graph
 from gestured.recognition.stopwatch import Stopwatch
-from gestured.recognition.surface import COARSE_SIDE, Box, Bytes, crop, downsample, stack
+from gestured.recognition.surface import COARSE_SIDE, Box, Bytes, downsample, stack
+from gestured.recognition.tracker import MIN_PRESENCE, Correction, Tracker
 
 Hand = Literal["left", "right"]
 
 TYPICAL_BOX_SIDE = 52.0
 """Stage 3 gives a box's side as the logarithm of its ratio to this."""
 
-MIN_PRESENCE = 0.1
-"""Below this presence no score can come near a threshold, so stages 4 and 5 do not run."""
-
-FAVOUR, FAVOUR_REACH = 3.5, 35
-"""The log odds by which cells within so many pixels of the recent boxes are preferred."""
+FAVOUR = 4.0
+"""The log odds by which the locator prefers the cells around a trusted aim."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,9 +31,16 @@ class Reading:
     """What the model made of one step. `scores` follow the manifest's classes, times `presence`."""
 
     presence: float
-    box: Box | None
+    aim: Aim | None
     scores: Floats
-    hand: Hand
+
+    @property
+    def box(self) -> Box | None:
+        return self.aim.box if self.aim else None
+
+    @property
+    def hand(self) -> Hand:
+        return "left" if self.aim and self.aim.left else "right"
 
 
 class Model:
@@ -47,10 +53,9 @@ class Model:
         self._layers = bundle.layers
         self._locator = Graph(bundle.locator_graph, provider)
         self._features = Graph(bundle.feature_graph, provider)
-        self.grid_side = len(
-            self._locator(np.zeros((COARSE_SIDE, COARSE_SIDE, self.spec.input_channels), np.uint8))
-        )
         self.embedding_size = len(self._layers["embed.bias"])
+        classes, mirrors = self.manifest.classes, self.manifest.mirrors
+        self._in_mirror = np.array([classes.index(mirrors.get(name, name)) for name in classes])
 
     @classmethod
     def load(cls, folder: str | Path | None = None, provider: str = "auto") -> Self:
@@ -76,39 +81,48 @@ class Model:
     def fallback(self) -> Fallback | None:
         return self._locator.fallback or self._features.fallback
 
-    def locate(self, coarse: Bytes, favour: Floats | float = 0.0) -> tuple[float, Box]:
+    def locate(self, coarse: Bytes, held: Aim | None = None, trust: float = 0.0) -> tuple[float, Aim]:
         """Stages 2 and 3: each cell of a grid bids for the hand, against a fixed bid for no hand.
 
-        `favour` is added to the bids when choosing among the cells, and does not affect presence.
+        Cells around `held` are preferred as far as it is trusted, which does not affect presence.
         """
         features = self._locator(coarse)
         self.stopwatch.lap(2)
-        side = self.grid_side
+        side, pitch = len(features), SENSOR_SIDE / len(features)
         cells = self._dense("box", features.reshape(side * side, -1).astype(np.float32))
-        bids = cells[:, 0]
-        best, highest = int((bids + favour).argmax()), float(bids.max())
-        _, dx, dy, log_side = cells[best].tolist()
+        bids = cells[:, 0].reshape(side, side).copy()
+        highest = float(bids.max())
         log_odds = highest + math.log(np.exp(bids - highest).sum())
+        if held:
+            rows, columns = (
+                slice(max(round(centre / pitch - 1.5), 0), round(centre / pitch + 1.5))
+                for centre in (held.y, held.x)
+            )
+            bids[rows, columns] += FAVOUR * trust
+        best = int(bids.argmax())
+        _, dx, dy, log_side, sine, cosine, left = cells[best].tolist()
         row, column = divmod(best, side)
-        pitch = SENSOR_SIDE / side
-        box = Box(
+        found = Aim(
             (column + 0.5 + dx) * pitch,
             (row + 0.5 + dy) * pitch,
             TYPICAL_BOX_SIDE * math.exp(min(log_side, 2.0)),
+            math.atan2(sine, cosine),
+            left > 0,
         )
-        return 0.5 + 0.5 * math.tanh(log_odds / 2), box
+        return 0.5 + 0.5 * math.tanh(log_odds / 2), found
 
-    def describe(self, image: Bytes) -> Floats:
-        """Stage 4: a crop's features, reduced to the short vector that stage 5 remembers."""
-        features = self._features(image)
+    def describe(self, image: Bytes) -> tuple[Floats, Correction]:
+        """Stage 4: the short vector that stage 5 remembers of a crop, and how to aim the next."""
+        features = self._features(image).reshape(-1).astype(np.float32)
         self.stopwatch.lap(4)
-        return self._dense("embed", features.reshape(-1).astype(np.float32))
+        return self._dense("embed", features), Correction(*self._dense("aim", features).tolist())
 
-    def classify(self, history: Floats) -> tuple[Floats, Hand]:
-        """Stage 5: class probabilities and handedness from the last steps' vectors, newest first."""
-        output = self._dense("classes", np.maximum(self._dense("hidden", history.reshape(-1)), 0))
-        odds = np.exp(output[:-1] - output[:-1].max())
-        return odds / odds.sum(), "right" if output[-1] >= 0 else "left"
+    def classify(self, history: Floats, mirrored: bool) -> Floats:
+        """Stage 5: class probabilities from the last steps' vectors, newest first."""
+        logits = self._dense("classes", np.maximum(self._dense("hidden", history.reshape(-1)), 0))
+        odds: Floats = np.exp(logits - logits.max())
+        odds /= odds.sum()
+        return odds[self._in_mirror] if mirrored else odds
 
     def _dense(self, name: str, inputs: Floats) -> Floats:
         return inputs @ self._layers[f"{name}.weight"] + self._layers[f"{name}.bias"]
@@ -116,8 +130,8 @@ class Model:
     def _try_each_stage(self) -> None:
         size, channels = self.manifest.crop_size, self.spec.input_channels
         self.locate(np.zeros((COARSE_SIDE, COARSE_SIDE, channels), np.uint8))
-        vector = self.describe(np.zeros((size, size, channels), np.uint8))
-        scores, _ = self.classify(np.tile(vector, (self.manifest.history, 1)))
+        vector, _ = self.describe(with_flow(np.zeros((1, self.spec.depth, size, size, 2), np.uint8))[0])
+        scores = self.classify(np.tile(vector, (self.manifest.history, 1)), mirrored=False)
         if len(scores) != len(self.manifest.classes) or not np.isfinite(scores).all():
             raise ValueError("its last layer does not give one finite score for each class")
 
@@ -128,49 +142,47 @@ class Stages:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.history = np.zeros((model.manifest.history, model.embedding_size), np.float32)
-        self._coarse = [np.zeros((COARSE_SIDE, COARSE_SIDE, 2), np.uint8)] * model.spec.depth
-        self._favour = np.zeros((model.grid_side, model.grid_side), np.float32)
+        self._coarse: list[Bytes | None] = [None] * model.spec.depth
+        self._tracker = Tracker(model.manifest.history)
         self._no_scores = np.zeros(len(model.manifest.classes), np.float32)
 
     def read(self, planes: list[Bytes]) -> Reading:
-        model, stopwatch = self.model, self.model.stopwatch
+        model, stopwatch, tracker = self.model, self.model.stopwatch, self._tracker
         stopwatch.start()
-        self._coarse = [downsample(planes[0]), *self._coarse[:-1]]
-        coarse = stack(self._coarse, model.spec)
-        stopwatch.lap(1)
-        presence, box = model.locate(coarse, self._favour.reshape(-1))
-        if presence < MIN_PRESENCE:
+        self._coarse = [None, *self._coarse[:-1]]
+        presence = self._locate(planes) if tracker.needs_locator else 1.0
+        if (aim := tracker.aim) is None or max(presence, tracker.trust) < MIN_PRESENCE:
             stopwatch.lap(3)
             return self._nothing(presence)
-        self._follow(box, presence)
-        image = crop(planes, box, model.manifest.crop_size, model.spec)
+        image = with_flow(crop(planes, aim, model.manifest.crop_size, model.spec)[None])[0]
         stopwatch.lap(3)
-        self._remember(model.describe(image))
-        probabilities, hand = model.classify(self.history)
+        vector, correction = model.describe(image)
+        tracker.correct(correction)
+        self._remember(vector)
+        presence = 1 - correction.chances[1]
+        scores = model.classify(self.history, aim.left) * np.float32(presence)
         stopwatch.lap(5)
-        return Reading(presence, box, probabilities * np.float32(presence), hand)
+        return Reading(presence, aim, scores)
 
     def skip(self) -> Reading:
         """Pass over a step whose surfaces are known to show nothing."""
-        self._coarse = [np.zeros_like(self._coarse[0]), *self._coarse[:-1]]
-        self._favour.fill(0)
+        self._coarse = [None, *self._coarse[:-1]]
         return self._nothing(0.0)
 
-    def _follow(self, box: Box, presence: float) -> None:
-        """Shift favour toward the cells around `box`, since a hand does not leap across the image."""
-        share, pitch = presence / 2, SENSOR_SIDE / len(self._favour)
-        rows, columns = (
-            slice(
-                max(round((centre - FAVOUR_REACH) / pitch), 0), max(round((centre + FAVOUR_REACH) / pitch), 0)
-            )
-            for centre in (box.y, box.x)
-        )
-        self._favour *= 1 - share
-        self._favour[rows, columns] += share * FAVOUR
+    def _locate(self, planes: list[Bytes]) -> float:
+        """Stages 1 to 3. A plane is downsampled once, when the locator first needs it."""
+        known = zip(self._coarse, planes, strict=True)
+        self._coarse[:] = coarse = [downsample(plane) if small is None else small for small, plane in known]
+        image, tracker = stack(coarse, self.model.spec), self._tracker
+        self.model.stopwatch.lap(1)
+        presence, found = self.model.locate(image, tracker.aim, tracker.trust)
+        tracker.offer(found, presence)
+        return presence
 
     def _nothing(self, presence: float) -> Reading:
+        self._tracker.wait()
         self._remember(0.0)
-        return Reading(presence, None, self._no_scores, "right")
+        return Reading(presence, None, self._no_scores)
 
     def _remember(self, vector: Floats | float) -> None:
         self.history[1:] = self.history[:-1]

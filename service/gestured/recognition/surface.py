@@ -1,4 +1,4 @@
-"""Time surfaces, and the two views of them that the networks read. The trainer uses this code too.
+"""Time surfaces, and the coarse view of them that the locator reads. The trainer uses this code too.
 
 A *plane* holds one byte of *freshness* for each pixel and polarity: the ticks left until that
 pixel's newest event leaves the window. An event is then one store and ageing one subtraction, and
@@ -8,7 +8,7 @@ the papers' exponential is applied by table to the crop alone.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -136,31 +136,3 @@ def stack(planes: Sequence[Bytes], spec: SurfaceSpec) -> Bytes:
     for age, plane in enumerate(planes):
         pairs[..., age] = plane.view(np.uint16)[..., 0]
     return image
-
-
-def crop(planes: Sequence[Bytes], box: Box, size: int, spec: SurfaceSpec) -> Bytes:
-    """The stacked surfaces inside `box`, resized by nearest neighbour; zero beyond the sensor."""
-    offsets = _sample_offsets(size) * box.side
-    columns = np.floor(offsets + box.x).astype(np.intp)
-    rows = np.floor(offsets + box.y).astype(np.intp)
-    left, right = columns.searchsorted((0, SENSOR_SIDE))
-    top, bottom = rows.searchsorted((0, SENSOR_SIDE))
-    index = rows[top:bottom, None] * SENSOR_SIDE + columns[left:right]
-    values = _pair_values(spec)
-    image = np.zeros((size, size, spec.input_channels), np.uint8)
-    inside = image.view(np.uint16)[top:bottom, left:right]
-    for age, plane in enumerate(planes):
-        inside[..., age] = values.take(plane.view(np.uint16).take(index))
-    return image
-
-
-@cache
-def _sample_offsets(size: int) -> NDArray[np.float64]:
-    return (np.arange(size) + 0.5) / size - 0.5
-
-
-@cache
-def _pair_values(spec: SurfaceSpec) -> NDArray[np.uint16]:
-    """`spec.values` for both polarities of a pixel in one look-up."""
-    pairs = np.arange(1 << 16, dtype=np.uint16).view(np.uint8)
-    return spec.values[pairs].view(np.uint16)

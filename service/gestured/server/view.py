@@ -92,6 +92,7 @@ class View:
             "t_us": step.t_us,
             "presence": round(reading.presence, 3),
             "box": reading.box and [round(value, 1) for value in reading.box],
+            "axes": reading.aim and [round(value, 1) for value in reading.aim.axes],
             "scores": [round(score, 3) for score in reading.scores.tolist()],
             "gestures": [gesture.gesture for gesture in step.gestures],
         }

@@ -29,10 +29,10 @@ def int8_graph(backbone: Backbone, side: int, channels: int) -> bytes:
         nodes.append(helper.make_node(kind, inputs, [output], output, None, None, None, **attributes))
         return output
 
-    def grid(name: str, scale: float) -> list[str]:
+    def grid(name: str, scale: float, zero: int = 0) -> list[str]:
         return [
             constant(f"{name}.scale", np.array(scale, np.float32)),
-            constant(f"{name}.zero", np.array(0, np.uint8)),
+            constant(f"{name}.zero", np.array(zero, np.uint8)),
         ]
 
     def rounded(tensor: str, on: list[str]) -> str:
@@ -47,7 +47,7 @@ def int8_graph(backbone: Backbone, side: int, channels: int) -> bytes:
         )
 
     input_shape = [1, side, side, channels]
-    scale, on = INPUT_SCALE, grid("image", INPUT_SCALE)
+    scale, on = INPUT_SCALE, grid("image", INPUT_SCALE, backbone.input_zero)
     tensor = node("DequantizeLinear", ["image", *on], "image.dq")
     tensor = rounded(node("Transpose", [tensor], "planar", perm=[0, 3, 1, 2]), on)
     for number, layer in enumerate(quantised_layers(backbone)):

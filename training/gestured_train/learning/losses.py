@@ -1,4 +1,4 @@
-"""The box loss and the gesture loss."""
+"""The box loss, the gesture loss, and the losses that teach stage 4 to follow a hand."""
 
 import numpy as np
 import torch
@@ -19,7 +19,7 @@ def column(truth: Array, name: str) -> Tensor:
 
 
 def box_losses(cells: Tensor, truth: Array) -> dict[str, Tensor]:
-    """`cells` are `(batch, row, column, 4)`, read as `Model.locate` reads them.
+    """`cells` are `(batch, row, column, 7)`, read as `Model.locate` reads them.
 
     Any cell near the hand may win the bidding, so each of those must give the right box.
     """
@@ -33,36 +33,45 @@ def box_losses(cells: Tensor, truth: Array) -> dict[str, Tensor]:
     may_pass = ~(in_view & (column(truth, "moving") | (column(truth, "label") < len(GESTURES))))
     sizes = (box[:, None, 2:] / TYPICAL_BOX_SIDE).log().expand(-1, side * side, -1)
     errors = functional.smooth_l1_loss(
-        cells[..., 1:], torch.cat([offsets, sizes], 2), reduction="none", beta=0.1
+        cells[..., 1:4], torch.cat([offsets, sizes], 2), reduction="none", beta=0.1
     )
     errors = (errors * torch.tensor([1, 1, 2])).sum(dim=2)
+    heading, left = column(truth, "heading")[:, None], column(truth, "left")[:, None]
+    lie = (cells[..., 4] - heading.sin()).square() + (cells[..., 5] - heading.cos()).square()
+    lie = lie + functional.softplus(torch.where(left, -cells[..., 6], cells[..., 6]))
     return {
+        "lie": 0.7 * (lie * near).sum() / near.sum().clamp(min=1),
         "presence": _surprise(bids, torch.cat([near, may_pass[:, None]], dim=1)).mean(),
         "box": 2 * (errors * near).sum() / near.sum().clamp(min=1),
     }
 
 
-def gesture_losses(outputs: Tensor, truth: Array, gesture_weight: float = 1.0) -> dict[str, Tensor]:
-    """`outputs` begin with the class logits and the right hand's logit.
-
-    Most of the loss treats the unpublished classes as one, since an app cannot tell them apart.
-    """
-    logits, classes = outputs[:, : len(CLASSES)], torch.arange(len(CLASSES))
+def gesture_losses(logits: Tensor, truth: Array, gesture_weight: float = 1.0) -> dict[str, Tensor]:
+    """Most of the loss treats the unpublished classes as one, since an app cannot tell them apart."""
+    classes = torch.arange(len(CLASSES))
     label = column(truth, "label")[:, None]
     exact = (classes == label) | (classes == column(truth, "tolerated")[:, None])
     due = label < len(GESTURES)
     published = exact | (~due & (classes >= len(GESTURES)))
     weights = torch.where(due[:, 0], gesture_weight, 1.0)
-    hand = functional.binary_cross_entropy_with_logits(
-        outputs[:, len(CLASSES)],
-        (~column(truth, "left")).float(),
-        (column(truth, "in_view") & column(truth, "moving")).float(),
-    )
     return {
         "gesture": (weights * _surprise(logits, published)).mean(),
         "class": 0.25 * (weights * _surprise(logits, exact)).mean(),
-        "hand": 0.2 * hand,
     }
+
+
+def aim_losses(outputs: Tensor, truth: Array) -> dict[str, Tensor]:
+    """`outputs` are the fields of a `Correction`."""
+    lost, moving = column(truth, "lost"), column(truth, "moving")
+    errors = (outputs[:, :6] - column(truth, "correction")) * torch.tensor([5, 5, 2.5, 1.5, 8, 8])
+    errors = functional.smooth_l1_loss(errors, torch.zeros_like(errors), reduction="none", beta=0.15)
+    other_hand = functional.binary_cross_entropy_with_logits(
+        outputs[:, 6], column(truth, "left").float(), (~lost).float()
+    )
+    state = functional.cross_entropy(
+        functional.pad(outputs[:, 7:], (0, 1)), torch.where(lost, 1, torch.where(moving, 0, 2))
+    )
+    return {"aim": 1.5 * (errors.mean(dim=1) * ~lost).mean(), "state": 0.3 * (state + other_hand)}
 
 
 def thumb_loss(outputs: Tensor, truth: Array) -> Tensor:
@@ -80,7 +89,7 @@ def landmark_losses(cells: Tensor, truth: Array) -> dict[str, Tensor]:
     visible = (column(truth, "in_view") & column(truth, "moving"))[:, None] & (closeness.sum(dim=2) > 0.5)
     weights = visible[..., None] * closeness / (closeness.sum(dim=2, keepdim=True) + 1e-6)
     cells = cells.flatten(1, 2).transpose(1, 2)
-    moves = torch.asinh((landmarks[:, :-1] - landmarks[:, 1:]) * (25 / side)).transpose(1, 2).flatten(2)
+    moves = torch.asinh((landmarks[:, :-1] - landmarks[:, 1:]) * (20 / side)).transpose(1, 2).flatten(2)
     guesses = weights[:, :, None] * cells[:, count:].reshape(len(cells), count, -1, side * side)
     errors = functional.smooth_l1_loss(guesses.sum(dim=3), moves * visible[..., None], beta=0.2)
     return {

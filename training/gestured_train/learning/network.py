@@ -6,16 +6,19 @@ from itertools import accumulate
 import torch
 from torch import Tensor, nn
 
+from gestured.recognition.crop import FLOW_ZERO
 from gestured.recognition.surface import COARSE_SIDE
+from gestured.recognition.tracker import Correction
 from gestured_train.learning.losses import (
     LANDMARK_OUTPUTS,
+    aim_losses,
     box_losses,
     gesture_losses,
     landmark_losses,
     thumb_loss,
 )
 from gestured_train.learning.quantise import INPUT_SCALE, QuantisedConv
-from gestured_train.recipe import Head, Layer
+from gestured_train.recipe import Layer
 from gestured_train.simulation.geometry import Array
 from gestured_train.simulation.gestures import CLASSES
 from gestured_train.simulation.labelling import THUMB_TARGETS
@@ -23,6 +26,9 @@ from gestured_train.simulation.labelling import THUMB_TARGETS
 
 class Backbone(nn.Module):
     """Convolutions from a uint8 NHWC image to NHWC features."""
+
+    input_zero = 0
+    """The input byte that stands for zero."""
 
     def __init__(self, channels: int, side: int, layers: Sequence[Layer]) -> None:
         super().__init__()
@@ -37,9 +43,8 @@ class Backbone(nn.Module):
 
     def maps(self, images: Tensor) -> list[Tensor]:
         """Each convolution's output, as NHWC."""
-        maps = accumulate(
-            self.blocks, lambda x, block: block(x), initial=images.permute(0, 3, 1, 2) * INPUT_SCALE
-        )
+        inputs = (images.float() - self.input_zero).mul_(INPUT_SCALE).permute(0, 3, 1, 2)
+        maps = accumulate(self.blocks, lambda x, block: block(x), initial=inputs)
         return [each.permute(0, 2, 3, 1) for each in maps][1:]
 
     def losses(self, images: Tensor, truth: Array, progress: float) -> dict[str, Tensor]:
@@ -60,7 +65,7 @@ class Locator(Backbone):
 
     def __init__(self, channels: int, layers: Sequence[Layer]) -> None:
         super().__init__(channels, COARSE_SIDE, layers)
-        self.dense = nn.Linear(self.channels, 4)
+        self.dense = nn.Linear(self.channels, 7)
         with torch.no_grad():
             self.dense.bias[0] = -4
 
@@ -69,37 +74,25 @@ class Locator(Backbone):
 
 
 class Features(Backbone):
-    """Stage 4, under two dense layers that only teach it: one on its output, and one halfway up."""
+    """Stage 4 and the layer that corrects its aim. The other two dense layers only teach it."""
+
+    input_zero = FLOW_ZERO
 
     def __init__(self, channels: int, side: int, layers: Sequence[Layer]) -> None:
         super().__init__(channels, side, layers)
         self.width = self.channels * self.side**2
         self._halfway = (len(layers) - 1) // 2
-        self.dense = nn.Linear(self.width, len(CLASSES) + 1 + THUMB_TARGETS)
+        self.dense = nn.Linear(self.width, len(CLASSES) + THUMB_TARGETS)
+        self.aim = nn.Linear(self.width, len(Correction._fields))
+        nn.init.zeros_(self.aim.weight)
         self.landmarks = nn.Linear(layers[self._halfway][0], LANDMARK_OUTPUTS)
 
     def losses(self, images: Tensor, truth: Array, progress: float) -> dict[str, Tensor]:
         maps = self.maps(images)
-        outputs = self.dense(maps[-1].flatten(1))
+        features = maps[-1].flatten(1)
+        logits, thumb = self.dense(features).tensor_split([len(CLASSES)], dim=1)
         # Landmarks speed up early learning, and then give way to the gestures.
         weight = min(1, (1 - progress) / 0.6)
         landmarks = landmark_losses(self.landmarks(maps[self._halfway]), truth)
-        losses = gesture_losses(outputs, truth) | {name: weight * loss for name, loss in landmarks.items()}
-        return losses | {"thumb": thumb_loss(outputs[:, -THUMB_TARGETS:], truth)}
-
-
-class HistoryHead(nn.Module):
-    """Stage 5: class logits, then a logit for the right hand, from the last steps' features."""
-
-    def __init__(self, features: int, head: Head, classes: int) -> None:
-        super().__init__()
-        self.embed = nn.Linear(features, head.embedding)
-        self.hidden = nn.Linear(head.embedding * head.history, head.hidden)
-        self.classes = nn.Linear(head.hidden, classes + 1)
-        self.dropout = nn.Dropout(0.1)
-
-    def forward(self, features: Tensor, seen: Tensor) -> Tensor:
-        """`features` are `(batch, history, n)`, newest first; `seen` is false where stage 4 did not run."""
-        history = self.embed(features) * seen[..., None]
-        logits: Tensor = self.classes(self.dropout(self.hidden(history.flatten(1)).relu()))
-        return logits
+        losses = gesture_losses(logits, truth) | {name: weight * loss for name, loss in landmarks.items()}
+        return losses | aim_losses(self.aim(features), truth) | {"thumb": thumb_loss(thumb, truth)}

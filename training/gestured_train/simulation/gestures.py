@@ -104,11 +104,12 @@ CLASSES = (
     UNTRACKED,
 )
 
-
-def mirrored_classes() -> list[int]:
-    """For each class, the index of the class that it becomes in a mirror."""
-    swaps: dict[str, str] = {}
-    for name, kind in GESTURES.items():
-        if kind.mirror:
-            swaps |= zip((name, *kind.helpers), (kind.mirror, *GESTURES[kind.mirror].helpers), strict=True)
-    return [CLASSES.index(swaps.get(name, name)) for name in CLASSES]
+MIRRORS = {
+    name: mirror
+    for gesture, kind in GESTURES.items()
+    if kind.mirror
+    for name, mirror in zip(
+        (gesture, *kind.helpers), (kind.mirror, *GESTURES[kind.mirror].helpers), strict=True
+    )
+}
+"""What a class becomes in a mirror, if not itself."""

@@ -64,7 +64,8 @@ class Performer:
         frames = max(round(seconds / FRAME_S), 1)
         time = (np.arange(1, frames + 1) / frames) ** self.rng.uniform(0.8, 1.25)
         # A quick movement is one burst; a slow one is steered, at a more even speed.
-        progress = sigmoid_ramp(time, self.rng.uniform(3, 9) * (BALLISTIC_S / max(seconds, BALLISTIC_S)) ** 0.7)
+        burst = (BALLISTIC_S / max(seconds, BALLISTIC_S)) ** 0.7
+        progress = sigmoid_ramp(time, self.rng.uniform(3, 9) * burst)
         offset = self.pose - path(np.zeros(1))[0]
         poses = path(progress) + offset * np.maximum(1 - 2 * progress, 0)[:, None, None]
         span = Span(name, self.now_us, self.now_us + frames * FRAME_US)

@@ -52,5 +52,6 @@ class World(Strict):
     walking_chance: Chance = 0.25
     second_hand_chance: Chance = 0.15
     heedless_chance: Chance = Field(
-        default=0.2, description="The share of wearers who gesture whether or not the camera can see the thumb"
+        default=0.2,
+        description="The share of wearers who gesture whether or not the camera sees the thumb",
     )

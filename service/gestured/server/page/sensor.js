@@ -36,7 +36,7 @@ export async function drawPicture(blob) {
   surface.putImageData(image, 0, 0);
 }
 
-export function drawHand({ box, presence }) {
+export function drawHand({ box, axes, presence }) {
   const size = crop.canvas.width;
   byId("box").hidden = !box;
   byId("presence").textContent = box ? `${Math.round(100 * presence)}% sure` : "not seen";
@@ -53,5 +53,8 @@ export function drawHand({ box, presence }) {
     opacity: 0.3 + 0.7 * presence,
   });
   crop.imageSmoothingEnabled = false;
-  crop.drawImage(surface.canvas, left, top, side, side, 0, 0, size, size);
+  const cropToSensor = new DOMMatrix([...axes.map((pixels) => pixels / size), x, y]);
+  crop.setTransform(cropToSensor.translate(-size / 2, -size / 2).inverse());
+  crop.drawImage(surface.canvas, 0, 0);
+  crop.resetTransform();
 }
