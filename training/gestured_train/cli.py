@@ -2,6 +2,7 @@
 
 import json
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -20,6 +21,7 @@ RunFolder = Annotated[
     Path | None, typer.Option("--run", file_okay=False, help="For data and checkpoints. [default: runs/NAME]")
 ]
 Workers = Annotated[int, typer.Option(min=1, help="Processes that simulate.")]
+Shards = Annotated[int | None, typer.Option(min=1, help="Test on this many. [default: the recipe's]")]
 Seed = Annotated[int, typer.Option(min=0, help="Picks the wearer and the scene.")]
 Seconds = Annotated[float, typer.Option(min=1, max=120)]
 Doing = Annotated[
@@ -80,14 +82,24 @@ def simulate(recipe: RecipeName = "default", run: RunFolder = None, workers: Wor
 
 
 @app.command()
-def train(recipe: RecipeName = "default", run: RunFolder = None, workers: Workers = _CORES) -> None:
-    """Simulate, train and write the bundle RUN/bundle. Run it again to resume."""
+def train(
+    recipe: RecipeName = "default",
+    run: RunFolder = None,
+    workers: Workers = _CORES,
+    report: Annotated[bool, typer.Option(help="End by evaluating the bundle.")] = True,
+) -> None:
+    """Simulate, train and evaluate: RUN/bundle and RUN/report. Run it again to resume."""
     from gestured.recognition.bundle import write_bundle
     from gestured_train.learning.train import train
 
     opened = _open(recipe, run, workers)
     write_bundle(opened.bundle, train(opened))
     typer.echo(opened.bundle)
+    if report:
+        from gestured_train.evaluate import evaluate
+
+        evaluate(opened, opened.bundle, opened.report)
+        typer.echo(opened.report / "report.md")
 
 
 @app.command()
@@ -111,12 +123,23 @@ def evaluate(
     recipe: RecipeName = "default",
     run: RunFolder = None,
     workers: Workers = _CORES,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", file_okay=False, help="For the report. [default: RUN/report]"),
+    ] = None,
+    gesture_shards: Shards = None,
+    idle_shards: Shards = None,
+    force: Force = False,
 ) -> None:
-    """Score a bundle on the recipe's unseen simulated wearers, and print the figures as JSON."""
+    """Score a bundle on unseen simulated wearers: write a report, and print its figures as JSON."""
     from gestured_train.evaluate import evaluate
 
+    if output:
+        _keep_unless(force, output / "report.md", output / "report.json", *output.glob("*.png"))
     opened = _open(recipe, run, workers)
-    typer.echo(json.dumps(evaluate(opened, model or _finished(opened)), indent=2))
+    sized = opened.recipe.with_shards(test_gestures=gesture_shards, test_idle=idle_shards)
+    figures = evaluate(replace(opened, recipe=sized), model or _finished(opened), output or opened.report)
+    typer.echo(json.dumps(figures, indent=2))
 
 
 def _open(recipe: str, folder: Path | None, workers: int = 1) -> "Run":

@@ -4,6 +4,7 @@ import tomllib
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 from pydantic import (
@@ -87,6 +88,15 @@ class Recipe(Strict):
             raise ValueError(f"step_us must be a multiple of {FRAME_US}, the simulator's frame")
         surface.check()
         return surface
+
+    def with_shards(self, **counts: int | None) -> Self:
+        """The recipe with more or fewer shards in some sets. Those that both have are the same."""
+        sets = {
+            purpose: getattr(self.data, purpose).model_copy(update={"shards": count})
+            for purpose, count in counts.items()
+            if count
+        }
+        return self.model_copy(update={"data": self.data.model_copy(update=sets)})
 
     def episodes(self, purpose: str, shard: int) -> Iterator[Episode]:
         """One shard of the set `data.<purpose>`. No two sets or shards share a wearer or a scene."""

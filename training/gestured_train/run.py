@@ -35,6 +35,10 @@ class Run:
     def bundle(self) -> Path:
         return self.folder / "bundle"
 
+    @property
+    def report(self) -> Path:
+        return self.folder / "report"
+
     def path(self, name: str, *settings: object) -> Path:
         return self.folder / f"{name}-{hashlib.sha256(to_json(settings)).hexdigest()[:8]}"
 
@@ -54,7 +58,9 @@ class Run:
         return folders
 
     def map(self, title: str, work: Callable[[int], Result], shards: Sequence[int]) -> list[Result]:
-        """Do some work for each shard in worker processes, with a progress bar."""
+        """Do some work for each shard in worker processes if it can use several, with a progress bar."""
+        if min(self.workers, len(shards)) <= 1:
+            return [work(shard) for shard in tqdm(shards, title)]
         pool = ProcessPoolExecutor(self.workers, multiprocessing.get_context("spawn"))
         try:
             return list(tqdm(pool.map(work, shards), title, len(shards)))

@@ -1,7 +1,9 @@
 """Writes trained networks in the forms that the runtime reads."""
 
+from typing import Any
+
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper
+from onnx import NodeProto, TensorProto, helper, numpy_helper
 from torch import nn
 
 from gestured.recognition.bundle import Floats
@@ -53,8 +55,7 @@ def int8_graph(backbone: Backbone, side: int, channels: int) -> bytes:
     for number, layer in enumerate(quantised_layers(backbone)):
         name, convolution, scales = f"conv{number}", layer.convolution, layer.weight_scales.numpy()
         assert convolution.bias is not None
-        weight = convolution.weight.detach().numpy()
-        weight = np.pad(weight, [(0, 0), (0, channels - weight.shape[1]), (0, 0), (0, 0)])
+        weight = _padded_weight(convolution, channels)
         inputs = [
             tensor,
             per_channel(f"{name}.weight", weight, scales, np.int8),
@@ -62,25 +63,66 @@ def int8_graph(backbone: Backbone, side: int, channels: int) -> bytes:
                 f"{name}.bias", convolution.bias.detach().numpy(), scales * np.float32(scale), np.int32
             ),
         ]
-        shape = {
-            "strides": convolution.stride,
-            "pads": convolution.padding * 2,
-            "dilations": convolution.dilation,
-        }
         # Rounding to uint8 with a zero point of 0 is the ReLU.
         scale, on, channels = layer.output_scale, grid(name, layer.output_scale), len(weight)
-        tensor = rounded(node("Conv", inputs, name, kernel_shape=convolution.kernel_size, **shape), on)
+        tensor = rounded(node("Conv", inputs, name, **_geometry(convolution)), on)
     node("QuantizeLinear", [node("Transpose", [tensor], "interleaved", perm=[0, 2, 3, 1]), *on], "features")
+    return _serialised(nodes, constants, input_shape, backbone, TensorProto.UINT8)
 
+
+def float_graph(backbone: Backbone, side: int, channels: int, output_scale: float) -> bytes:
+    """`int8_graph` with nothing rounded or clipped. Its `features` are floats, in units of `output_scale`."""
+    values = {
+        "step": np.array(INPUT_SCALE, np.float32),
+        "zero": np.array(backbone.input_zero, np.uint8),
+        "unit": np.array(output_scale, np.float32),
+    }
+    nodes = [
+        helper.make_node("DequantizeLinear", ["image", "step", "zero"], ["real"]),
+        helper.make_node("Transpose", ["real"], ["map0"], perm=[0, 3, 1, 2]),
+    ]
+    input_shape = [1, side, side, channels]
+    for number, layer in enumerate(quantised_layers(backbone)):
+        name, convolution = f"conv{number}", layer.convolution
+        assert convolution.bias is not None
+        values[f"{name}.weight"] = weight = _padded_weight(convolution, channels)
+        values[f"{name}.bias"], channels = convolution.bias.detach().numpy(), len(weight)
+        inputs = [f"map{number}", f"{name}.weight", f"{name}.bias"]
+        nodes.append(helper.make_node("Conv", inputs, [name], **_geometry(convolution)))
+        nodes.append(helper.make_node("Relu", [name], [f"map{number + 1}"]))
+    nodes.append(helper.make_node("Transpose", list(nodes[-1].output), ["interleaved"], perm=[0, 2, 3, 1]))
+    nodes.append(helper.make_node("Div", ["interleaved", "unit"], ["features"]))
+    constants = [numpy_helper.from_array(value, name) for name, value in values.items()]
+    return _serialised(nodes, constants, input_shape, backbone, TensorProto.FLOAT)
+
+
+def _padded_weight(convolution: nn.Conv2d, channels: int) -> Array:
+    weight = convolution.weight.detach().numpy()
+    return np.pad(weight, [(0, 0), (0, channels - weight.shape[1]), (0, 0), (0, 0)])
+
+
+def _geometry(convolution: nn.Conv2d) -> dict[str, Any]:
+    return {
+        "kernel_shape": convolution.kernel_size,
+        "strides": convolution.stride,
+        "pads": convolution.padding * 2,
+        "dilations": convolution.dilation,
+    }
+
+
+def _serialised(
+    nodes: list[NodeProto],
+    constants: list[TensorProto],
+    input_shape: list[int],
+    backbone: Backbone,
+    output_type: int,
+) -> bytes:
+    output_shape = [1, backbone.side, backbone.side, backbone.channels]
     graph = helper.make_graph(
         nodes,
         "gestured",
         [helper.make_tensor_value_info("image", TensorProto.UINT8, input_shape)],
-        [
-            helper.make_tensor_value_info(
-                "features", TensorProto.UINT8, [1, backbone.side, backbone.side, channels]
-            )
-        ],
+        [helper.make_tensor_value_info("features", output_type, output_shape)],
         constants,
     )
     serialised: bytes = helper.make_model(

@@ -44,6 +44,11 @@ class Muon(torch.optim.Optimizer):
                 weight.add_(update.view(weight.shape), alpha=-group["lr"] * 0.2 * max(update.shape) ** 0.5)
 
 
+def load_weights(network: nn.Module, checkpoint: Path) -> None:
+    _, (weights, *_) = torch.load(checkpoint, map_location="cpu")
+    network.load_state_dict(weights)
+
+
 def fit(network: nn.Module, losses: Losses, schedule: Schedule, checkpoint: Path, seed: int) -> None:
     """Train to the schedule's end, from `checkpoint` if it exists. A resumed run ends as an unbroken one."""
     kernels = [weight for weight in network.parameters() if weight.ndim == 4]

@@ -1,6 +1,6 @@
 """Trains a recipe's three networks in turn, and assembles the bundle."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -61,7 +61,7 @@ def train_locator(run: Run) -> tuple[Locator, Path]:
     torch.manual_seed(recipe.seed)
     network = Locator(2 * recipe.surface.depth, recipe.locator.layers)
     batches = CoarseBatches(Steps.read(folders, recipe.surface))
-    return network, _fit_backbone(run, "locator", network, recipe.locator, batches, shard_names(folders))
+    return network, _fit_backbone(run, "locator", network, recipe.locator, batches)
 
 
 def train_features(run: Run) -> tuple[Features, Path]:
@@ -69,8 +69,21 @@ def train_features(run: Run) -> tuple[Features, Path]:
     torch.manual_seed(recipe.seed)
     network = Features(4 * recipe.surface.depth, recipe.crop_size, recipe.features.layers)
     batches = CropBatches(Steps.read(folders, recipe.surface), recipe.crop_size)
-    inputs = [*shard_names(folders), recipe.crop_size]
-    return network, _fit_backbone(run, "features", network, recipe.features, batches, inputs)
+    return network, _fit_backbone(run, "features", network, recipe.features, batches)
+
+
+def checkpoints(run: Run, name: str) -> tuple[Path, Path]:
+    """Where the `locator` or the `features` are kept: in float, and quantised."""
+    settings: Convolutions = getattr(run.recipe, name)
+    inputs: Sequence[object] = (
+        shard_names(run.shard_folders("frames"))
+        if name == "locator"
+        else [*shard_names(run.shard_folders("patches")), run.recipe.crop_size]
+    )
+    return (
+        run.path(f"{name}-float", inputs, settings.layers, settings.in_float).with_suffix(".pt"),
+        run.path(f"{name}-int8", inputs, settings).with_suffix(".pt"),
+    )
 
 
 def _fit_backbone(
@@ -79,7 +92,6 @@ def _fit_backbone(
     network: Backbone,
     settings: Convolutions,
     batches: Callable[[Rng, int, float], tuple[Array, Array]],
-    inputs: object,
 ) -> Path:
     """Train in float, then with fake quantisation. Returns the last checkpoint."""
 
@@ -87,10 +99,9 @@ def _fit_backbone(
         images, truth = batches(rng, count, progress)
         return network.losses(torch.from_numpy(np.ascontiguousarray(images)), truth, progress)
 
-    in_float = run.path(f"{name}-float", inputs, settings.layers, settings.in_float).with_suffix(".pt")
+    in_float, quantised = checkpoints(run, name)
     fit(network, losses, settings.in_float, in_float, run.recipe.seed)
     network.quantise()
-    quantised = run.path(f"{name}-int8", inputs, settings).with_suffix(".pt")
     fit(
         network, lambda rng, count, _: losses(rng, count, 1.0), settings.quantised, quantised, run.recipe.seed
     )

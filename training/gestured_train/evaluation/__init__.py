@@ -1,0 +1,1 @@
+"""From simulated test episodes to a report: trials, the figures drawn from them, and their plots."""
