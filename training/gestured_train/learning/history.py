@@ -44,7 +44,7 @@ class Traces:
 
 def trace_patches(rng: Rng, steps: Steps, bundle: Bundle) -> Traces:
     """Features as the tracker gets them. The locator is imitated: it finds a hand that was lost."""
-    model, truth = _passing_features_through(bundle), steps.truth
+    model, truth = passing_features_through(bundle), steps.truth
     found = jittered_aims(rng, truth, steps.reaches, found_share=1).tolist()
     limits = (room(steps.reaches) * truth["box"][:, 2]).tolist()
     features, mirrored = np.zeros((len(truth), model.embedding_size), np.uint8), np.zeros(len(truth), bool)
@@ -62,7 +62,7 @@ def trace_patches(rng: Rng, steps: Steps, bundle: Bundle) -> Traces:
 
 def trace_recording(path: Path, bundle: Bundle, flipped: bool) -> Traces:
     """Features as the real recognizer gets them, through the bundle's own locator."""
-    recognizer = Recognizer(_passing_features_through(bundle))
+    recognizer = Recognizer(passing_features_through(bundle))
     truth = mirror_truth(read_truth(path)) if flipped else read_truth(path)
     features = np.zeros((len(truth), recognizer.model.embedding_size), np.uint8)
     seen, mirrored = np.zeros((2, len(truth)), bool)
@@ -74,7 +74,7 @@ def trace_recording(path: Path, bundle: Bundle, flipped: bool) -> Traces:
     return Traces(features, seen, labels_in_crops(truth, mirrored))
 
 
-def _passing_features_through(bundle: Bundle) -> Model:
+def passing_features_through(bundle: Bundle) -> Model:
     """The bundle with a stage 5 that remembers stage 4's features unchanged, and decides nothing."""
     width, outputs = len(bundle.layers["aim.weight"]), len(bundle.manifest.classes)
     layers = {
