@@ -44,21 +44,27 @@ def room(reaches: Array) -> Array:
     return reaches - CROP_SHARE * 0.56
 
 
-def jittered_aims(rng: Rng, truth: Array, reaches: Array, found_share: float) -> Array:
-    """`found_share` of the aims are as rough as the locator's. Half of those in wide patches are worse."""
+def jittered_aims(
+    rng: Rng, truth: Array, reaches: Array, found_share: float, slack: Array | float = 1
+) -> Array:
+    """`found_share` of the aims are as rough as the locator's. Half of those in wide patches are worse.
+
+    The rest are of a hand that is held, and `slack` multiplies their errors.
+    """
     count, (_, _, side) = len(truth), truth["box"].T
     kind = np.where((reaches > PATCH_REACH) & (rng.random(count) < 0.5), 2, rng.random(count) < found_share)
+    slack = np.where(kind == 0, slack, 1.0)
     speed = np.linalg.norm(truth["velocity"], axis=1, keepdims=True)
-    slip = rng.normal(0, 0.22 * speed + 0.22, (count, 2))
+    slip = rng.normal(0, (0.22 * speed + 0.22) * slack[:, None], (count, 2))
     limit = (room(reaches) * side)[:, None]
-    offset = np.clip(rng.normal(0, (_PLACE[kind] * side)[:, None], (count, 2)) + slip, -limit, limit)
+    offset = np.clip(rng.normal(0, (_PLACE[kind] * slack * side)[:, None], (count, 2)) + slip, -limit, limit)
     known = rng.random(count) >= _UNKNOWN_VELOCITY[kind]
     return np.column_stack(
         [
             truth["box"][:, :2] + offset,
-            side * np.exp(np.clip(rng.normal(0, _SCALE[kind]), -0.4, 0.3)),
-            truth["heading"] + rng.normal(0, _HEADING[kind]),
-            truth["left"] ^ (rng.random(count) < _WRONG_HAND[kind]),
+            side * np.exp(np.clip(rng.normal(0, _SCALE[kind] * slack**1.5), -0.4, 0.3)),
+            truth["heading"] + rng.normal(0, _HEADING[kind] * slack),
+            truth["left"] ^ (rng.random(count) < _WRONG_HAND[kind] * slack**3),
             (truth["velocity"] + slip) * known[:, None],
         ]
     )

@@ -80,7 +80,9 @@ class CropBatches:
     def __call__(self, rng: Rng, count: int, progress: float) -> tuple[Bytes, Array]:
         steps, rows = self._steps, self._sample(rng, count)
         truth = steps.truth[rows]
-        aims = jittered_aims(rng, truth, steps.reaches[rows], found_share=0.2)
+        # Training starts on aims that are nearly right. A tracker's errors add up over steps.
+        slack = rng.uniform(0.8, 2, count) if progress > 0.15 else 1
+        aims = jittered_aims(rng, truth, steps.reaches[rows], found_share=0.2, slack=slack)
         crops = np.stack(
             [steps.crop(row, Aim(*aim), self._size) for row, aim in zip(rows, aims.tolist(), strict=True)]
         )
