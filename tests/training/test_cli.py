@@ -1,13 +1,23 @@
 """The smoke recipe, from simulation to a bundle that the runtime serves."""
 
 import json
+import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
+import numpy as np
 import pytest
 from matplotlib.image import imread
 
 from gestured.recognition.bundle import read_bundle
+from gestured.recognition.recognizer import Recognizer
+from gestured.recognition.stages import Model
+from gestured.sources.raw import RawRecording
+from gestured.tools.labels import Label, labels_path, write_labels
+from gestured.tools.replay import replay_steps
+from gestured_train.cli import main
+from gestured_train.learning.float_twin import float_twin
 from gestured_train.recipe import RECIPES, load_recipe
 from gestured_train.run import Run
 
@@ -17,6 +27,18 @@ def gestured_train(*arguments):
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
+@pytest.fixture
+def in_process(capsys):
+    """The command without a second import of PyTorch: its exit code, output and errors."""
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as ended:
+            main([str(each) for each in arguments])
+        return ended.value.code, *capsys.readouterr()
+
+    return run
+
+
 @pytest.fixture(scope="module")
 def smoke(tmp_path_factory):
     folder = tmp_path_factory.mktemp("smoke")
@@ -24,6 +46,12 @@ def smoke(tmp_path_factory):
     result = gestured_train("train", *options, "--workers", 2)
     assert result.returncode == 0, result.stderr
     return folder, options
+
+
+@pytest.fixture
+def recordings(smoke, tmp_path):
+    streams = Run(load_recipe("smoke"), smoke[0]).shard_folders("streams")[0]
+    return shutil.copytree(streams, tmp_path / "mine", ignore=shutil.ignore_patterns("*.npy"))
 
 
 def test_an_exported_bundle_names_its_recipe_and_scores_a_simulated_recording(smoke, tmp_path, run_gestured):
@@ -62,6 +90,95 @@ def test_evaluation_counts_every_unseen_gesture(smoke):
     made = sum(len(episode.gestures) for episode in load_recipe("smoke").episodes("test_gestures", 0))
     assert sum(counts["tp"] + counts["fn"] for counts in report["gestures"].values()) == made > 0
     assert report["idle"]["hours"] == pytest.approx(4 / 3600)
+
+
+def test_training_ends_with_a_report(smoke):
+    figures = json.loads((smoke[0] / "report" / "report.json").read_text())
+    assert figures["model"]["sha256"] == read_bundle(smoke[0] / "bundle").manifest.sha256
+    assert np.sum(figures["confusion"]["steps"]) == 12 / 0.08
+    assert figures["int8_against_float"]["wearers"] == figures["wearers"] == 2
+    own = next(row for row in figures["sweep"] if row["threshold"] == figures["threshold"])
+    assert (own["macro_f1"], own["per_hour"]) == (figures["macro_f1"], figures["idle"]["per_hour"])
+    assert len(list((smoke[0] / "report").glob("*.png"))) == 5
+
+
+def test_a_longer_evaluation_simulates_only_its_new_shards(smoke, tmp_path, in_process):
+    def kept():
+        return {path: path.stat().st_mtime_ns for path in smoke[0].glob("trials-*/*/*")}
+
+    before, arguments = kept(), ["evaluate", *smoke[1], "--idle-shards", 2, "-o", tmp_path]
+    assert json.loads(in_process(*arguments)[1])["idle"]["hours"] == pytest.approx(8 / 3600)
+    assert before.items() < kept().items() and len(kept()) == 3
+    code, _, errors = in_process(*arguments)
+    assert code == 2 and "--force" in errors
+
+
+def test_the_float_twin_is_near_its_bundle_and_belongs_to_no_other(smoke, recordings):
+    bundle = read_bundle(smoke[0] / "bundle")
+
+    def first_vector(each):
+        recognizer = Recognizer(Model(each, "cpu"))
+        next(
+            step
+            for step in replay_steps(RawRecording(recordings / "000.raw"), recognizer)
+            if step.reading.aim
+        )
+        return recognizer.stages.history[0]
+
+    in_int8, in_float = first_vector(bundle), first_vector(float_twin(smoke[0], bundle))
+    assert 0 < np.linalg.norm(in_float - in_int8) < 0.3 * np.linalg.norm(in_int8)
+    assert float_twin(smoke[0], replace(bundle, feature_graph=bundle.locator_graph)) is None
+    assert float_twin(recordings, bundle) is None
+
+
+def test_fine_tuning_learns_a_prompts_label_and_records_that_it_did(smoke, recordings, tmp_path, in_process):
+    # The held-out recording is a copy, since the smoke model is too poor to generalise.
+    shutil.copy(recordings / "000.raw", recordings / "001.raw")
+    for path in recordings.glob("*.raw"):
+        write_labels(labels_path(path), [Label("swipe_left", 500_000, 2_500_000)])
+    model, output = smoke[0] / "bundle", tmp_path / "tuned"
+    options = ["--model", model, "-o", output, "--anchor", 0, "--updates", 600]
+    code, printed, errors = in_process("fine-tune", recordings, *options)
+    assert code == 0 and "no swipe_right, pinch, double_pinch was learnt from" in errors
+    figures, old, new = json.loads(printed), read_bundle(model), read_bundle(output)
+    assert figures["before"]["macro_f1"] < figures["after"]["macro_f1"] == 1
+    assert len(figures.pop("held_out_files")) == 1
+    assert (new.manifest.name, new.manifest.recipe["tuned"]) == ("smoke-tuned", [figures])
+    assert figures["from"]["sha256"] == old.manifest.sha256
+    assert (new.locator_graph, new.feature_graph) == (old.locator_graph, old.feature_graph)
+    assert np.array_equal(new.layers["aim.weight"], old.layers["aim.weight"])
+
+    code, _, errors = in_process("fine-tune", recordings, *options)
+    assert code == 2 and "--force" in errors
+
+
+def test_a_firm_anchor_holds_the_weights_on_one_idle_recording(smoke, recordings, tmp_path, in_process):
+    write_labels(recordings / "000.labels.csv", [])
+    model, output = smoke[0] / "bundle", tmp_path / "tuned"
+    options = ["--model", model, "-o", output, "--anchor", 1e7, "--updates", 150]
+    figures = json.loads(in_process("fine-tune", recordings / "000.raw", *options)[1])
+    assert figures["after"]["macro_f1"] is None
+    assert figures["held_out"]["seconds"] == pytest.approx(0.75, abs=0.05)
+    old, new = read_bundle(model).layers, read_bundle(output).layers
+    assert all(np.linalg.norm(new[name] - old[name]) < 0.01 * np.linalg.norm(old[name]) for name in old)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "options", "cause"),
+    [
+        (lambda folder: (folder / "001.labels.csv").unlink(), [], "001.labels.csv: no such file"),
+        (lambda folder: write_labels(folder / "000.labels.csv", [Label("wave", 1, 2)]), [], "wave"),
+        (lambda folder: [path.unlink() for path in folder.iterdir()], [], "no .raw file"),
+        (lambda folder: None, ["--hold-out", 1], "--hold-out"),
+        (lambda folder: None, ["--anchor", "nan"], "--anchor"),
+    ],
+)
+def test_fine_tuning_names_what_is_wrong(smoke, recordings, tmp_path, in_process, spoil, options, cause):
+    spoil(recordings)
+    model, output = smoke[0] / "bundle", tmp_path / "tuned"
+    code, _, errors = in_process("fine-tune", recordings, "--model", model, "-o", output, *options)
+    assert code == 2 and cause in errors
+    assert not output.exists()
 
 
 def test_preview_draws_a_sheet(tmp_path):

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from gestured.cli.console import EXIT_BAD_INPUT, command_group, complain, run_command
+from gestured.cli.options import FormatOption
 from gestured.errors import GesturedError
 
 if TYPE_CHECKING:
@@ -21,6 +22,9 @@ RunFolder = Annotated[
     Path | None, typer.Option("--run", file_okay=False, help="For data and checkpoints. [default: runs/NAME]")
 ]
 Workers = Annotated[int, typer.Option(min=1, help="Processes that simulate.")]
+Ray = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Simulate on a Ray cluster: HOST:PORT, auto or local.")
+]
 Shards = Annotated[int | None, typer.Option(min=1, help="Test on this many. [default: the recipe's]")]
 Seed = Annotated[int, typer.Option(min=0, help="Picks the wearer and the scene.")]
 Seconds = Annotated[float, typer.Option(min=1, max=120)]
@@ -28,7 +32,8 @@ Doing = Annotated[
     Literal["gesturing", "fidgeting", "typing", "scrolling", "absent"], typer.Option("--activity")
 ]
 Force = Annotated[bool, typer.Option("--force", help="Replace what is there.")]
-_CORES = os.cpu_count() or 1
+# The processes that torchrun starts on one machine share its cores.
+_CORES = max((os.cpu_count() or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 1)
 
 
 @app.command()
@@ -74,10 +79,14 @@ def record(
 
 
 @app.command()
-def simulate(recipe: RecipeName = "default", run: RunFolder = None, workers: Workers = _CORES) -> None:
+def simulate(
+    recipe: RecipeName = "default", run: RunFolder = None, workers: Workers = _CORES, ray: Ray = None
+) -> None:
     """Write a recipe's training shards and recordings."""
-    opened = _open(recipe, run, workers)
-    for purpose in ("patches", "frames", "streams"):
+    from gestured_train.run import TRAINING_SETS
+
+    opened = _open(recipe, run, workers, ray)
+    for purpose in TRAINING_SETS:
         typer.echo(opened.simulate(purpose)[0].parent)
 
 
@@ -86,13 +95,16 @@ def train(
     recipe: RecipeName = "default",
     run: RunFolder = None,
     workers: Workers = _CORES,
+    ray: Ray = None,
     report: Annotated[bool, typer.Option(help="End by evaluating the bundle.")] = True,
 ) -> None:
     """Simulate, train and evaluate: RUN/bundle and RUN/report. Run it again to resume."""
     from gestured.recognition.bundle import write_bundle
-    from gestured_train.learning.train import train
+    from gestured_train.learning.train import train, train_together
 
-    opened = _open(recipe, run, workers)
+    opened = _open(recipe, run, workers, ray)
+    if not train_together(opened):
+        return
     write_bundle(opened.bundle, train(opened))
     typer.echo(opened.bundle)
     if report:
@@ -123,6 +135,7 @@ def evaluate(
     recipe: RecipeName = "default",
     run: RunFolder = None,
     workers: Workers = _CORES,
+    ray: Ray = None,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", file_okay=False, help="For the report. [default: RUN/report]"),
@@ -136,18 +149,54 @@ def evaluate(
 
     if output:
         _keep_unless(force, output / "report.md", output / "report.json", *output.glob("*.png"))
-    opened = _open(recipe, run, workers)
+    opened = _open(recipe, run, workers, ray)
     sized = opened.recipe.with_shards(test_gestures=gesture_shards, test_idle=idle_shards)
     figures = evaluate(replace(opened, recipe=sized), model or _finished(opened), output or opened.report)
     typer.echo(json.dumps(figures, indent=2))
 
 
-def _open(recipe: str, folder: Path | None, workers: int = 1) -> "Run":
+@app.command()
+def fine_tune(
+    folder: Annotated[Path, typer.Argument(help="Recordings, with NAME.labels.csv by each.")],
+    output: Annotated[Path, typer.Option("--output", "-o", file_okay=False, help="For the new bundle.")],
+    model: Annotated[Path | None, typer.Option(help="A bundle's folder. [default: the shipped one]")] = None,
+    hold_out: Annotated[float, typer.Option(help="The share of the recordings to test on.")] = 0.25,
+    anchor: Annotated[float, typer.Option(help="How firmly the weights are held to the model's.")] = 100,
+    updates: Annotated[int, typer.Option(min=1)] = 300,
+    seed: Annotated[int, typer.Option(min=0, help="Picks what is held out, and the batches.")] = 0,
+    format: FormatOption = None,
+    force: Force = False,
+) -> None:
+    """Tune a bundle on labelled or idle recordings, and print held-out scores before and after as JSON."""
+    from gestured.assets import DEFAULT_MODEL
+    from gestured.recognition import bundle
+
+    model = model or DEFAULT_MODEL
+    if not 0 < hold_out < 1:
+        raise GesturedError(f"--hold-out cannot be {hold_out:g}: give a share between 0 and 1, such as 0.25")
+    if not 0 <= anchor <= 1e9:
+        raise GesturedError(f"--anchor cannot be {anchor:g}: give a number from 0 to 1e9")
+    if output.resolve() == model.resolve():
+        raise GesturedError(f"{output} is the model to start from: give -o another folder")
+    files = (bundle.MANIFEST, bundle.LOCATOR_GRAPH, bundle.FEATURE_GRAPH, bundle.FLOAT_LAYERS)
+    _keep_unless(force, *(output / name for name in files))
+    from gestured_train.fine_tune import Tuning, fine_tune
+
+    tuned = fine_tune(folder, model, Tuning(hold_out, anchor, updates, seed), format)
+    bundle.write_bundle(output, tuned.bundle)
+    typer.echo(json.dumps(tuned.figures, indent=2))
+    for warning in tuned.warnings:
+        complain(f"warning: {warning}", "gestured-train")
+
+
+def _open(recipe: str, folder: Path | None, workers: int = 1, ray: str | None = None) -> "Run":
     from gestured_train.recipe import load_recipe
     from gestured_train.run import Run
 
     settings = load_recipe(recipe)
-    return Run(settings, folder or Path("runs") / settings.name, workers)
+    folder = folder or Path("runs") / settings.name
+    # Ray's workers have working folders of their own.
+    return Run(settings, folder.absolute() if ray else folder, workers, ray)
 
 
 def _finished(run: "Run") -> Path:

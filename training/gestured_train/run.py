@@ -17,6 +17,7 @@ from typing import TypeVar
 from pydantic_core import to_json
 from tqdm import tqdm
 
+from gestured_train.cluster import map_on_ray
 from gestured_train.recipe import Episodes, Recipe
 from gestured_train.simulation.gestures import CLASSES
 from gestured_train.simulation.recordings import write_recording, write_truth
@@ -24,12 +25,16 @@ from gestured_train.simulation.shards import write_shard
 
 Result = TypeVar("Result")
 
+TRAINING_SETS = ("patches", "frames", "streams")
+
 
 @dataclass(frozen=True)
 class Run:
     recipe: Recipe
     folder: Path
     workers: int = 1
+    ray: str | None = None
+    """The address of a Ray cluster that runs the shards."""
 
     @property
     def bundle(self) -> Path:
@@ -49,16 +54,21 @@ class Run:
         folder = self.path(purpose, recipe.seed, recipe.world, recipe.surface, CLASSES, each)
         return [folder / f"{number:04}" for number in range(episodes.shards)]
 
-    def simulate(self, purpose: str) -> list[Path]:
-        """The shards of the set `data.<purpose>`, simulating those that are not there yet."""
+    def simulate(self, purpose: str, part: int = 0, parts: int = 1) -> list[Path]:
+        """The shards of the set `data.<purpose>`, simulating those that are not there yet.
+
+        Processes that share the folder can each simulate one `part` of so many `parts`.
+        """
         folders = self.shard_folders(purpose)
-        missing = [number for number, folder in enumerate(folders) if not folder.exists()]
+        missing = [number for number in range(part, len(folders), parts) if not folders[number].exists()]
         if missing:
             self.map(purpose, partial(self.simulate_shard, purpose), missing)
         return folders
 
     def map(self, title: str, work: Callable[[int], Result], shards: Sequence[int]) -> list[Result]:
         """Do some work for each shard in worker processes if it can use several, with a progress bar."""
+        if self.ray:
+            return map_on_ray(self.ray, self.workers, self.folder, title, work, shards)
         if min(self.workers, len(shards)) <= 1:
             return [work(shard) for shard in tqdm(shards, title)]
         pool = ProcessPoolExecutor(self.workers, multiprocessing.get_context("spawn"))

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
+from gestured_train.learning.team import ALONE, Team
 from gestured_train.recipe import Schedule
 from gestured_train.simulation.geometry import Rng
 
@@ -49,8 +50,14 @@ def load_weights(network: nn.Module, checkpoint: Path) -> None:
     network.load_state_dict(weights)
 
 
-def fit(network: nn.Module, losses: Losses, schedule: Schedule, checkpoint: Path, seed: int) -> None:
-    """Train to the schedule's end, from `checkpoint` if it exists. A resumed run ends as an unbroken one."""
+def fit(
+    network: nn.Module, losses: Losses, schedule: Schedule, checkpoint: Path, seed: int, team: Team = ALONE
+) -> None:
+    """Train to the schedule's end, from `checkpoint` if it exists. A resumed run ends as an unbroken one.
+
+    A team's processes must start with the same weights. Each draws its own part of every batch.
+    """
+    network.to(team.device)
     kernels = [weight for weight in network.parameters() if weight.ndim == 4]
     others = [weight for weight in network.parameters() if weight.ndim != 4]
     optimisers: list[torch.optim.Optimizer] = [torch.optim.AdamW(others, weight_decay=schedule.weight_decay)]
@@ -59,21 +66,29 @@ def fit(network: nn.Module, losses: Losses, schedule: Schedule, checkpoint: Path
     parts: list[nn.Module | torch.optim.Optimizer] = [network, *optimisers]
     done = 0
     if checkpoint.exists():
-        done, states = torch.load(checkpoint)
+        done, states = torch.load(checkpoint, map_location="cpu")
         for part, state in zip(parts, states, strict=True):
             part.load_state_dict(state)
 
     network.train()
     saved, means = time.monotonic(), dict[str, float]()
     name = checkpoint.stem.rpartition("-")[0]
-    bar = tqdm(range(done, schedule.updates), name, schedule.updates, initial=done, mininterval=2)
+    bar = tqdm(
+        range(done, schedule.updates),
+        name,
+        schedule.updates,
+        initial=done,
+        mininterval=2,
+        disable=team.rank > 0,
+    )
     for update in bar:
-        rng = np.random.default_rng([seed, schedule.updates, update])
+        rng = np.random.default_rng([seed, schedule.updates, update, *([team.rank] if team.rank else [])])
         torch.manual_seed(int(rng.integers(1 << 62)))
         progress = (update + 0.5) / schedule.updates
-        terms = losses(rng, schedule.batch, progress)
+        terms = losses(rng, team.share(schedule.batch), progress)
         network.zero_grad()
         torch.autograd.backward(torch.stack(list(terms.values())).sum())
+        team.average(network)
         for optimiser in optimisers:
             optimiser.param_groups[0]["lr"] = schedule.learning_rate * min(
                 progress / 0.02, 1, (1 - progress) / 0.8
@@ -82,9 +97,9 @@ def fit(network: nn.Module, losses: Losses, schedule: Schedule, checkpoint: Path
         for key, term in terms.items():
             means[key] = 0.995 * means.get(key, term.item()) + 0.005 * term.item()
         bar.set_postfix(means, refresh=False)
-        if update + 1 == schedule.updates or time.monotonic() - saved > SAVE_EVERY_S:
+        if not team.rank and (update + 1 == schedule.updates or time.monotonic() - saved > SAVE_EVERY_S):
             partial = checkpoint.with_suffix(".partial")
             torch.save((update + 1, [part.state_dict() for part in parts]), partial)
             partial.replace(checkpoint)
             saved = time.monotonic()
-    network.eval()
+    network.cpu().eval()

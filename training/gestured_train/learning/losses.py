@@ -41,7 +41,7 @@ def box_losses(cells: Tensor, truth: Array) -> dict[str, Tensor]:
     lie = lie + functional.softplus(torch.where(left, -cells[..., 6], cells[..., 6]))
     return {
         "lie": 0.7 * (lie * near).sum() / near.sum().clamp(min=1),
-        "presence": _surprise(bids, torch.cat([near, may_pass[:, None]], dim=1)).mean(),
+        "presence": surprise(bids, torch.cat([near, may_pass[:, None]], dim=1)).mean(),
         "box": 2 * (errors * near).sum() / near.sum().clamp(min=1),
     }
 
@@ -55,8 +55,8 @@ def gesture_losses(logits: Tensor, truth: Array, gesture_weight: float = 1.0) ->
     published = exact | (~due & (classes >= len(GESTURES)))
     weights = torch.where(due[:, 0], gesture_weight, 1.0)
     return {
-        "gesture": (weights * _surprise(logits, published)).mean(),
-        "class": 0.25 * (weights * _surprise(logits, exact)).mean(),
+        "gesture": (weights * surprise(logits, published)).mean(),
+        "class": 0.25 * (weights * surprise(logits, exact)).mean(),
     }
 
 
@@ -102,6 +102,6 @@ def _cell_centres(side: int) -> Tensor:
     return torch.cartesian_prod(torch.arange(side), torch.arange(side)).flip(1) + 0.5
 
 
-def _surprise(logits: Tensor, allowed: Tensor) -> Tensor:
+def surprise(logits: Tensor, allowed: Tensor) -> Tensor:
     """Cross-entropy where any of the allowed outcomes is right."""
     return logits.logsumexp(dim=1) - logits.masked_fill(~allowed, -np.inf).logsumexp(dim=1)

@@ -25,7 +25,10 @@ from gestured_train.simulation.labelling import THUMB_TARGETS
 
 
 class Backbone(nn.Module):
-    """Convolutions from a uint8 NHWC image to NHWC features."""
+    """Convolutions from a uint8 NHWC image to NHWC features.
+
+    It may be on any device. Its losses are taken on the CPU, where the truth is.
+    """
 
     input_zero = 0
     """The input byte that stands for zero."""
@@ -70,7 +73,7 @@ class Locator(Backbone):
             self.dense.bias[0] = -4
 
     def losses(self, images: Tensor, truth: Array, progress: float) -> dict[str, Tensor]:
-        return box_losses(self.dense(self.maps(images)[-1]), truth)
+        return box_losses(self.dense(self.maps(images)[-1]).cpu(), truth)
 
 
 class Features(Backbone):
@@ -90,9 +93,9 @@ class Features(Backbone):
     def losses(self, images: Tensor, truth: Array, progress: float) -> dict[str, Tensor]:
         maps = self.maps(images)
         features = maps[-1].flatten(1)
-        logits, thumb = self.dense(features).tensor_split([len(CLASSES)], dim=1)
+        logits, thumb = self.dense(features).cpu().tensor_split([len(CLASSES)], dim=1)
         # Landmarks speed up early learning, and then give way to the gestures.
         weight = min(1, (1 - progress) / 0.6)
-        landmarks = landmark_losses(self.landmarks(maps[self._halfway]), truth)
+        landmarks = landmark_losses(self.landmarks(maps[self._halfway]).cpu(), truth)
         losses = gesture_losses(logits, truth) | {name: weight * loss for name, loss in landmarks.items()}
-        return losses | aim_losses(self.aim(features), truth) | {"thumb": thumb_loss(thumb, truth)}
+        return losses | aim_losses(self.aim(features).cpu(), truth) | {"thumb": thumb_loss(thumb, truth)}

@@ -15,10 +15,25 @@ from gestured_train.learning.export import float_layer, int8_graph, quantised_la
 from gestured_train.learning.fit import fit
 from gestured_train.learning.head import train_head
 from gestured_train.learning.network import Backbone, Features, Locator
+from gestured_train.learning.team import ALONE, Team, join_team
 from gestured_train.recipe import Convolutions
-from gestured_train.run import Run, shard_names
+from gestured_train.run import TRAINING_SETS, Run, shard_names
 from gestured_train.simulation.geometry import Array, Rng
 from gestured_train.simulation.gestures import CLASSES, GESTURES, MIRRORS
+
+
+def train_together(run: Run) -> bool:
+    """The work that GPUs and `torchrun` speed up: the simulation, and stages 2 to 4.
+
+    Returns whether this is the process that goes on to `train`, which finds that work in the run's folder.
+    """
+    with join_team() as team:
+        for purpose in TRAINING_SETS:
+            run.simulate(purpose, team.rank, team.size)
+        team.wait()
+        train_locator(run, team)
+        train_features(run, team)
+    return team.rank == 0
 
 
 def train(run: Run) -> Bundle:
@@ -56,20 +71,20 @@ def train(run: Run) -> Bundle:
     return replace(bundle, layers=bundle.layers | layers)
 
 
-def train_locator(run: Run) -> tuple[Locator, Path]:
+def train_locator(run: Run, team: Team = ALONE) -> tuple[Locator, Path]:
     recipe, folders = run.recipe, run.simulate("frames")
     torch.manual_seed(recipe.seed)
     network = Locator(2 * recipe.surface.depth, recipe.locator.layers)
     batches = CoarseBatches(Steps.read(folders, recipe.surface))
-    return network, _fit_backbone(run, "locator", network, recipe.locator, batches)
+    return network, _fit_backbone(run, "locator", network, recipe.locator, batches, team)
 
 
-def train_features(run: Run) -> tuple[Features, Path]:
+def train_features(run: Run, team: Team = ALONE) -> tuple[Features, Path]:
     recipe, folders = run.recipe, run.simulate("patches")
     torch.manual_seed(recipe.seed)
     network = Features(4 * recipe.surface.depth, recipe.crop_size, recipe.features.layers)
     batches = CropBatches(Steps.read(folders, recipe.surface), recipe.crop_size)
-    return network, _fit_backbone(run, "features", network, recipe.features, batches)
+    return network, _fit_backbone(run, "features", network, recipe.features, batches, team)
 
 
 def checkpoints(run: Run, name: str) -> tuple[Path, Path]:
@@ -92,17 +107,23 @@ def _fit_backbone(
     network: Backbone,
     settings: Convolutions,
     batches: Callable[[Rng, int, float], tuple[Array, Array]],
+    team: Team,
 ) -> Path:
     """Train in float, then with fake quantisation. Returns the last checkpoint."""
 
     def losses(rng: Rng, count: int, progress: float) -> dict[str, Tensor]:
         images, truth = batches(rng, count, progress)
-        return network.losses(torch.from_numpy(np.ascontiguousarray(images)), truth, progress)
+        return network.losses(torch.from_numpy(np.ascontiguousarray(images)).to(team.device), truth, progress)
 
     in_float, quantised = checkpoints(run, name)
-    fit(network, losses, settings.in_float, in_float, run.recipe.seed)
+    fit(network, losses, settings.in_float, in_float, run.recipe.seed, team)
     network.quantise()
     fit(
-        network, lambda rng, count, _: losses(rng, count, 1.0), settings.quantised, quantised, run.recipe.seed
+        network,
+        lambda rng, count, _: losses(rng, count, 1.0),
+        settings.quantised,
+        quantised,
+        run.recipe.seed,
+        team,
     )
     return quantised

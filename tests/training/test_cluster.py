@@ -1,0 +1,104 @@
+"""Ray and torchrun, each with two processes on the loopback."""
+
+import os
+import socket
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+import torch
+
+from gestured.recognition.stages import Model
+from gestured_train.learning.fit import fit
+from gestured_train.learning.team import ALONE, join_team
+from gestured_train.recipe import RECIPES, Schedule, load_recipe
+from gestured_train.run import TRAINING_SETS, Run
+
+SCHEDULE = Schedule(updates=6, learning_rate=0.1, batch=8)
+
+
+@pytest.fixture
+def recipe(tmp_path):
+    """The smoke recipe, cut down further."""
+    text = (RECIPES / "smoke.toml").read_text().replace("updates = 150", "updates = 10")
+    lines = [line for line in text.splitlines() if not line.startswith(TRAINING_SETS)]
+    sets = [
+        f"{name} = {{ shards = {shards}, per_shard = 1, seconds = 1, activities = {{ gesturing = 1 }} }}"
+        for name, shards in zip(TRAINING_SETS, (2, 1, 1), strict=True)
+    ]
+    (path := tmp_path / "tiny.toml").write_text(
+        "\n".join(lines).replace("[data]", "\n".join(["[data]", *sets]))
+    )
+    return path
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def torchrun(*arguments):
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        port = spare.getsockname()[1]
+    rendezvous = ["--master-addr=127.0.0.1", f"--master-port={port}", "--local-addr=127.0.0.1"]
+    command = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", *rendezvous, *arguments]
+    loopback = next(name for _, name in socket.if_nameindex() if name.startswith("lo"))
+    environment = os.environ | {"GLOO_SOCKET_IFNAME": loopback, "CUDA_VISIBLE_DEVICES": ""}
+    result = subprocess.run(
+        list(map(str, command)), env=environment, capture_output=True, text=True, check=False
+    )
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+@pytest.mark.skipif(not find_spec("ray"), reason="needs the `cluster` extra")
+def test_two_ray_workers_give_the_same_shards_as_one_process(recipe, tmp_path):
+    options = ["--recipe", recipe, "--run", "two", "--ray", "local", "--workers", "2"]
+    command = [sys.executable, "-m", "gestured_train", "simulate", *options]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert result.returncode == 0, result.stderr
+    alone = Run(load_recipe(str(recipe)), tmp_path / "one")
+    for purpose in TRAINING_SETS:
+        alone.simulate(purpose)
+    assert contents(tmp_path / "two") == contents(alone.folder) != {}
+
+
+def test_torchrun_writes_one_bundle_that_runs(recipe, tmp_path):
+    printed = torchrun(
+        "-m", "--", "gestured_train", "train", "--recipe", recipe, "--run", tmp_path, "--no-report"
+    )
+    assert printed.splitlines() == [str(tmp_path / "bundle")]
+    assert Model.load(tmp_path / "bundle", "cpu").manifest.name == "smoke"
+    assert not (tmp_path / "report").exists()
+
+
+def fit_a_line(checkpoint, team, ranks):
+    """Each rank has points of its own. A buffer keeps their mean, as batch norm's would."""
+    torch.manual_seed(0)
+    network, points = torch.nn.Linear(3, 1), torch.randn(2, 4, 4)[ranks].flatten(0, 1)
+    network.register_buffer("mean", torch.zeros(4))
+    draws = []
+
+    def losses(rng, count, progress):
+        assert count == len(points)
+        network.mean.lerp_(points.mean(dim=0), 0.5)
+        draws.append(int(rng.integers(1 << 30)))
+        return {"error": (network(points[:, :3]) - points[:, 3:]).square().mean()}
+
+    fit(network, losses, SCHEDULE, checkpoint, 0, team)
+    return network.state_dict(), draws
+
+
+def test_two_processes_learn_as_one_does_from_both_halves_of_each_batch(tmp_path):
+    torchrun(__file__, tmp_path)
+    (first, first_draws), (second, second_draws) = (torch.load(tmp_path / f"rank{rank}") for rank in (0, 1))
+    torch.testing.assert_close(first, second, rtol=0, atol=0)
+    torch.testing.assert_close(first, fit_a_line(tmp_path / "alone.pt", ALONE, [0, 1])[0])
+    assert not set(first_draws) & set(second_draws)
+
+
+if __name__ == "__main__":
+    with join_team() as team:
+        folder = Path(sys.argv[1])
+        torch.save(fit_a_line(folder / "team.pt", team, [team.rank]), folder / f"rank{team.rank}")

@@ -1,0 +1,124 @@
+"""Moves stage 5 toward some lessons, and holds it near the weights that it came with."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import onnx
+import torch
+from pydantic import ValidationError
+from torch import Tensor, nn
+
+from gestured.errors import ModelError
+from gestured.recognition.bundle import Bundle
+from gestured_train.learning.data import Sampler
+from gestured_train.learning.export import float_layer
+from gestured_train.learning.fit import fit
+from gestured_train.learning.head import HistoryHead
+from gestured_train.learning.history import Traces
+from gestured_train.learning.losses import surprise
+from gestured_train.recipe import Head, Schedule
+from gestured_train.simulation.geometry import Array, Rng
+from gestured_train.tuning.lessons import Lesson, align
+
+ROUNDS = 3
+"""How many times the strokes are placed afresh, each time by a better stage 5."""
+
+LEARNING_RATE, BATCH = 1e-3, 256
+STROKE_WEIGHT = 6.0
+"""A stroke is learnt from one step where training gives it two, and must pass a threshold above a half."""
+
+_ROWS_AT_ONCE = 2048
+
+
+class Adapter:
+    """A bundle's stage 5, trainable again."""
+
+    def __init__(self, bundle: Bundle) -> None:
+        self._bundle, manifest = bundle, bundle.manifest
+        classes = manifest.classes
+        self._in_mirror = [classes.index(manifest.mirrors.get(name, name)) for name in classes]
+        try:
+            self._scale = _output_scale(bundle.feature_graph)
+            settings = Head.model_validate(manifest.recipe["head"])
+            self._head = HistoryHead(len(bundle.layers["embed.weight"]), settings, len(classes))
+            self._head.load_state_dict(
+                {
+                    name: torch.from_numpy(
+                        bundle.layers[name].T / (self._scale if name == "embed.weight" else 1)
+                    )
+                    for name in self._head.state_dict()
+                }
+            )
+        except (LookupError, ValidationError, RuntimeError) as error:
+            raise ModelError(
+                f"stage 5 of the model {manifest.name!r} is not as its manifest's recipe describes it: "
+                "fine-tune a bundle that this release of gestured-train made"
+            ) from error
+        self._start = [weight.detach().clone() for weight in self._head.parameters()]
+
+    def learn(self, lessons: Sequence[Lesson], updates: int, anchor: float, seed: int) -> int:
+        """Returns how many labels taught nothing, because no hand was found during them.
+
+        The anchor is weighed against all the steps together, so more recordings may move the weights more.
+        """
+        traces = Traces.join([lesson.traces for lesson in lessons])
+        schedule = Schedule(
+            updates=-(-updates // ROUNDS), learning_rate=LEARNING_RATE, batch=BATCH, weight_decay=0
+        )
+        with TemporaryDirectory() as folder:
+            for number in range(ROUNDS):
+                aligned = [align(each, self._scores(each.traces), self._bundle.manifest) for each in lessons]
+                allowed = np.concatenate([targets for targets, _ in aligned])
+                checkpoint = Path(folder) / f"tuning-{number}.pt"
+                self._fit(traces, allowed, anchor, schedule, checkpoint, seed * ROUNDS + number)
+        return sum(unseen for _, unseen in aligned)
+
+    def bundle(self) -> Bundle:
+        layers = dict(self._bundle.layers)
+        for name, layer in self._head.named_modules():
+            if isinstance(layer, nn.Linear):
+                layers |= float_layer(name, layer, self._scale if name == "embed" else 1.0)
+        return replace(self._bundle, layers={name: values.copy() for name, values in layers.items()})
+
+    def _fit(
+        self, traces: Traces, allowed: Array, anchor: float, schedule: Schedule, checkpoint: Path, seed: int
+    ) -> None:
+        # A score is scaled by presence, so a step matters as far as a hand is there.
+        weights = (
+            traces.seen * traces.truth["presence"] * np.where(allowed.sum(axis=1) == 1, STROKE_WEIGHT, 1)
+        )
+        sample, pull = Sampler(weights), anchor / float(weights.sum())
+
+        def losses(rng: Rng, count: int, progress: float) -> dict[str, Tensor]:
+            rows = sample(rng, count)
+            pairs = zip(self._head.parameters(), self._start, strict=True)
+            drift = torch.stack([(weight - start).square().sum() for weight, start in pairs]).sum()
+            errors = surprise(self._logits(traces, rows), torch.from_numpy(allowed[rows]))
+            return {"gesture": errors.mean(), "anchor": pull * drift}
+
+        fit(self._head, losses, schedule, checkpoint, seed)
+
+    def _logits(self, traces: Traces, rows: Array) -> Tensor:
+        """Of the classes as the wearer names them, though a left hand's crop is mirrored."""
+        history, seen = traces.histories(rows, self._bundle.manifest.history)
+        logits, left = self._head(history * self._scale, seen), torch.from_numpy(traces.truth["left"][rows])
+        return torch.where(left[:, None], logits[:, self._in_mirror], logits)
+
+    @torch.no_grad()
+    def _scores(self, traces: Traces) -> Array:
+        self._head.eval()
+        rows = np.arange(len(traces.seen))
+        parts = np.array_split(rows, len(rows) // _ROWS_AT_ONCE + 1)
+        chances = torch.cat([self._logits(traces, part).softmax(dim=1) for part in parts])
+        scores: Array = chances.numpy() * traces.truth["presence"][:, None]
+        return scores
+
+
+def _output_scale(graph: bytes) -> float:
+    """The real value of one step of a graph's uint8 features."""
+    parsed = onnx.load_from_string(graph).graph
+    constants = {each.name: each for each in parsed.initializer}
+    return float(onnx.numpy_helper.to_array(constants[parsed.node[-1].input[1]]))
