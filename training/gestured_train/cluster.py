@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import TypeVar
+from typing import TypeVar, cast
 from unittest.mock import patch
 
 from tqdm import tqdm
@@ -30,7 +30,7 @@ def map_on_ray(
         task = ray.remote(num_cpus=1)(_in_shared_folder)
         results = [task.remote(Path(witness.name), work, shard) for shard in shards]
         try:
-            return [ray.get(result) for result in tqdm(results, title)]
+            return [cast("Result", ray.get(result)) for result in tqdm(results, title)]
         except ray.exceptions.RayTaskError as error:
             raise error.cause from error
 

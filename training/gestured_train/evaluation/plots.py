@@ -119,6 +119,8 @@ def _embeddings(axes: Axes, trials: Sequence[Trial]) -> None:
     for number, name in enumerate(CLASSES):
         if len(own := points[names == name]):
             marker = "o" if name in GESTURES else "x"
-            axes.scatter(*own.T, s=14, color=f"C{number}", marker=marker, linewidths=0.8, label=name)
+            axes.scatter(
+                own[:, 0], own[:, 1], s=14, color=f"C{number}", marker=marker, linewidths=0.8, label=name
+            )
     axes.set(xticks=[], yticks=[], xlabel="Classes as the crop shows them: a left hand is mirrored")
     axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)

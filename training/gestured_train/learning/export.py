@@ -72,7 +72,7 @@ def int8_graph(backbone: Backbone, side: int, channels: int) -> bytes:
 
 def float_graph(backbone: Backbone, side: int, channels: int, output_scale: float) -> bytes:
     """`int8_graph` with nothing rounded or clipped. Its `features` are floats, in units of `output_scale`."""
-    values = {
+    values: dict[str, Array] = {
         "step": np.array(INPUT_SCALE, np.float32),
         "zero": np.array(backbone.input_zero, np.uint8),
         "unit": np.array(output_scale, np.float32),

@@ -27,7 +27,7 @@ def float_twin(folder: Path, bundle: Bundle) -> Bundle | None:
         Features(4 * depth, size, recipe.features.layers),
     )
     graphs, layers = [], dict(bundle.layers)
-    for name, network, shape, shipped, (layer_name, layer) in (
+    for name, network, (side, channels), shipped, (layer_name, layer) in (
         (
             "locator",
             locator,
@@ -43,11 +43,11 @@ def float_twin(folder: Path, bundle: Bundle) -> Bundle | None:
         quantised = deepcopy(network)
         quantised.quantise()
         load_weights(quantised, in_int8)
-        if int8_graph(quantised, *shape) != shipped:
+        if int8_graph(quantised, side, channels) != shipped:
             return None
         scale = quantised_layers(quantised)[-1].output_scale
         load_weights(network, in_float)
         network.quantise()
-        graphs.append(float_graph(network, *shape, scale))
+        graphs.append(float_graph(network, side, channels, scale))
         layers |= float_layer(layer_name, layer, scale)
     return Bundle(bundle.manifest, graphs[0], graphs[1], layers)

@@ -40,7 +40,7 @@ class Team:
         tensors += [buffer for buffer in network.buffers() if buffer.is_floating_point()]
         flat = torch.cat([tensor.flatten() for tensor in tensors])
         distributed.all_reduce(flat)
-        for tensor, total in zip(tensors, flat.split([each.numel() for each in tensors]), strict=True):
+        for tensor, total in zip(tensors, torch.split(flat, [each.numel() for each in tensors]), strict=True):
             tensor.copy_(total.view(tensor.shape) / self.size)
 
 
