@@ -15,7 +15,7 @@ def manifest():
         decay=5,
         channels=6,
         crop_size=32,
-        history=3,
+        memory_steps=3,
         classes=CLASSES,
         published=CLASSES[1:5],
         mirrors={"swipe_left": "swipe_right", "swipe_right": "swipe_left"},

@@ -26,7 +26,7 @@ class Unmoved(Correction):
 class ScriptedModel(Model):
     """Sees class n while the newest surface shows events in the nth band of 50 columns."""
 
-    embedding_size = 2
+    embedding_size = state_size = 2
 
     def __init__(self, manifest):
         self.manifest, self.spec = manifest, manifest.surface
@@ -42,9 +42,9 @@ class ScriptedModel(Model):
         column = image[..., [0, 3]].sum(axis=(0, 2)).argmax()
         return np.array([min(column // 5, 5), len(self.inputs)], np.float32), Unmoved(*[0] * 7, 50, 0)
 
-    def classify(self, history, mirrored):
-        self.inputs.append(zlib.crc32(history))
-        return np.eye(6, dtype=np.float32)[int(history[0, 0])]
+    def classify(self, vector, state, mirrored):
+        self.inputs.append(zlib.crc32(state))
+        return np.eye(6, dtype=np.float32)[int(vector[0])], state + vector
 
 
 def burst(t_us, column, count=40):

@@ -123,7 +123,7 @@ def test_the_float_twin_is_near_its_bundle_and_belongs_to_no_other(smoke, record
             for step in replay_steps(RawRecording(recordings / "000.raw"), recognizer)
             if step.reading.aim
         )
-        return recognizer.stages.history[0]
+        return recognizer.stages.vector
 
     in_int8, in_float = first_vector(bundle), first_vector(float_twin(smoke[0], bundle))
     assert 0 < np.linalg.norm(in_float - in_int8) < 0.3 * np.linalg.norm(in_int8)

@@ -31,6 +31,7 @@ def trial(labels, gestures, *, lux=500, minutes=1, **fields):
         moving_hand_us=45_000_000,
         hand_speed_px_s=10,
         shows_thumb=True,
+        second_hand=False,
         labels=labels,
         gestures=gestures,
         immediate=gestures,

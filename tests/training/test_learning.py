@@ -1,15 +1,21 @@
+from dataclasses import replace
+
 import numpy as np
 import onnx
 import pytest
 import torch
 from onnx import numpy_helper
 
+from gestured.assets import DEFAULT_MODEL
+from gestured.recognition.bundle import read_bundle
 from gestured.recognition.providers import Graph
+from gestured.recognition.stages import Model
 from gestured_train.learning import fit as fitting
 from gestured_train.learning.export import int8_graph, quantised_layers
 from gestured_train.learning.fit import fit
+from gestured_train.learning.head import RecurrentHead
 from gestured_train.learning.network import Backbone
-from gestured_train.recipe import Schedule
+from gestured_train.recipe import Schedule, load_recipe
 
 LAYERS = [(16, 4, 2, 1), (16, 3, 1, 2), (32, 3, 2, 1)]
 
@@ -81,3 +87,18 @@ def test_an_interrupted_run_ends_as_an_unbroken_one(tmp_path, monkeypatch):
     with pytest.raises(StopIteration):
         train("broken.pt", 5)
     torch.testing.assert_close(train("broken.pt", 3), train("unbroken.pt", 8), rtol=0, atol=0)
+
+
+def test_the_runtimes_stage_5_computes_what_was_trained():
+    torch.manual_seed(0)
+    shipped = read_bundle(DEFAULT_MODEL)
+    settings, width = load_recipe("smoke").head, len(shipped.layers["embed.weight"])
+    head = RecurrentHead(width, 0.05, settings, len(shipped.manifest.classes)).eval()
+    layers = head.as_layers()
+    model = Model(replace(shipped, layers=shipped.layers | layers), "cpu")
+    features = np.random.default_rng(0).integers(0, 256, (12, width), np.uint8)
+    state = np.zeros(model.state_size, np.float32)
+    for step, trained in zip(features, head(torch.from_numpy(features[None]))[0].softmax(1), strict=True):
+        vector = np.maximum(step @ layers["embed.weight"] + layers["embed.bias"], 0)
+        probabilities, state = model.classify(vector, state, mirrored=False)
+        np.testing.assert_allclose(probabilities, trained.detach(), atol=1e-5)

@@ -8,7 +8,7 @@ import pytest
 from gestured.errors import GesturedError
 from gestured.tools.labels import Label
 from gestured.tools.scoring import GRACE_US
-from gestured_train.learning.history import Traces
+from gestured_train.learning.traces import Traces
 from gestured_train.simulation.gestures import CLASSES, GESTURES
 from gestured_train.tuning.clips import Clip, hold_out
 from gestured_train.tuning.lessons import STEP_DTYPE, Lesson, align
@@ -19,7 +19,7 @@ PROMPTS = [Label("pinch", start_us, start_us + 2_000_000) for start_us in range(
 
 def aligned(labels, peaks, presence=1.0):
     """Forty steps, where step n ends at n times 80 ms. Gives the steps that must and may be each gesture."""
-    steps = np.array([(row, row * 80_000, presence, False) for row in range(40)], STEP_DTYPE)
+    steps = np.array([(row * 80_000, presence, False) for row in range(40)], STEP_DTYPE)
     scores = np.zeros((40, len(CLASSES)))
     for row, name, score in peaks:
         scores[row, CLASSES.index(name)] = score

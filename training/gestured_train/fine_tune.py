@@ -13,7 +13,7 @@ from gestured.recognition.recognizer import Recognizer
 from gestured.recognition.stages import Model
 from gestured.tools.report import as_json
 from gestured.tools.scoring import Score
-from gestured_train.learning.history import passing_features_through
+from gestured_train.learning.traces import passing_features_through
 from gestured_train.tuning.adapt import Adapter
 from gestured_train.tuning.clips import Clip, hold_out, read_clips
 from gestured_train.tuning.lessons import MIN_PRESENCE, trace_clip

@@ -62,7 +62,7 @@ class Convolutions(Strict):
 
 class Head(Strict):
     embedding: PositiveInt
-    history: int = Field(ge=1, le=64)
+    memory_steps: int = Field(ge=1, le=64)
     hidden: PositiveInt
     taught: Schedule
     calibrated: Schedule

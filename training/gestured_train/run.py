@@ -77,9 +77,6 @@ class Run:
         finally:
             pool.shutdown(cancel_futures=True)
 
-    def recordings(self, purpose: str) -> list[Path]:
-        return [path for folder in self.simulate(purpose) for path in sorted(folder.glob("*.raw"))]
-
     def simulate_shard(self, purpose: str, number: int) -> None:
         """A shard's folder appears only once it is complete."""
         folder = self.shard_folders(purpose)[number]

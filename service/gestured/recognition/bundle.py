@@ -40,7 +40,7 @@ class Manifest(BaseModel):
     decay: float = Field(le=1000)
     channels: int = Field(multiple_of=2)
     crop_size: int = Field(ge=8, le=320)
-    history: int = Field(ge=1, le=64, description="Steps of features that stage 5 reads")
+    memory_steps: int = Field(ge=1, le=64, description="A hand unseen for so many steps is forgotten")
     classes: tuple[str, ...]
     published: tuple[str, ...] = Field(min_length=1)
     mirrors: dict[str, str] = Field(description="What a class becomes in a mirror, if not itself")

@@ -93,7 +93,7 @@ class Recognizer:
         """The steps that are complete if no event comes before `t_us`."""
         step_us = self._spec.step_us
         while self._end_us is not None and self._end_us <= t_us:
-            if self._quiet_steps < self._spec.span_steps + len(self.stages.history):
+            if self._quiet_steps < self._spec.span_steps + self.model.manifest.memory_steps:
                 yield self._finish_step(self._end_us)
             elif (due_us := self._trigger.due_us) is not None and due_us <= t_us - t_us % step_us:
                 yield self._finish_step(max(self._end_us, due_us + -due_us % step_us))

@@ -22,7 +22,7 @@ Hand = Literal["left", "right"]
 TYPICAL_BOX_SIDE = 52.0
 """Stage 3 gives a box's side as the logarithm of its ratio to this."""
 
-FAVOUR = 4.0
+FAVOUR = 4.5
 """The log odds by which the locator prefers the cells around a trusted aim."""
 
 
@@ -54,6 +54,7 @@ class Model:
         self._locator = Graph(bundle.locator_graph, provider)
         self._features = Graph(bundle.feature_graph, provider)
         self.embedding_size = len(self._layers["embed.bias"])
+        self.state_size = len(self._layers["recurrent.weight"])
         classes, mirrors = self.manifest.classes, self.manifest.mirrors
         self._in_mirror = np.array([classes.index(mirrors.get(name, name)) for name in classes])
 
@@ -112,17 +113,22 @@ class Model:
         return 0.5 + 0.5 * math.tanh(log_odds / 2), found
 
     def describe(self, image: Bytes) -> tuple[Floats, Correction]:
-        """Stage 4: the short vector that stage 5 remembers of a crop, and how to aim the next."""
+        """Stage 4: the short vector that stage 5 reads of a crop, and how to aim the next."""
         features = self._features(image).reshape(-1).astype(np.float32)
         self.stopwatch.lap(4)
-        return self._dense("embed", features), Correction(*self._dense("aim", features).tolist())
+        vector = np.maximum(self._dense("embed", features), 0)
+        return vector, Correction(*self._dense("aim", features).tolist())
 
-    def classify(self, history: Floats, mirrored: bool) -> Floats:
-        """Stage 5: class probabilities from the last steps' vectors, newest first."""
-        logits = self._dense("classes", np.maximum(self._dense("hidden", history.reshape(-1)), 0))
+    def classify(self, vector: Floats, state: Floats, mirrored: bool) -> tuple[Floats, Floats]:
+        """Stage 5, a gated recurrent unit: the class probabilities, and the state for the next step."""
+        fresh, held, size = self._dense("input", vector), self._dense("recurrent", state), len(state)
+        gates = np.tanh((fresh[: 2 * size] + held[: 2 * size]) / 2) / 2 + 0.5
+        proposal = np.tanh(fresh[2 * size :] + gates[:size] * held[2 * size :])
+        state = proposal + gates[size:] * (state - proposal)
+        logits = self._dense("classes", state)
         odds: Floats = np.exp(logits - logits.max())
         odds /= odds.sum()
-        return odds[self._in_mirror] if mirrored else odds
+        return odds[self._in_mirror] if mirrored else odds, state
 
     def _dense(self, name: str, inputs: Floats) -> Floats:
         return inputs @ self._layers[f"{name}.weight"] + self._layers[f"{name}.bias"]
@@ -131,7 +137,7 @@ class Model:
         size, channels = self.manifest.crop_size, self.spec.input_channels
         self.locate(np.zeros((COARSE_SIDE, COARSE_SIDE, channels), np.uint8))
         vector, _ = self.describe(with_flow(np.zeros((1, self.spec.depth, size, size, 2), np.uint8))[0])
-        scores = self.classify(np.tile(vector, (self.manifest.history, 1)), mirrored=False)
+        scores, _ = self.classify(vector, np.zeros(self.state_size, np.float32), mirrored=False)
         if len(scores) != len(self.manifest.classes) or not np.isfinite(scores).all():
             raise ValueError("its last layer does not give one finite score for each class")
 
@@ -141,35 +147,36 @@ class Stages:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        self.history = np.zeros((model.manifest.history, model.embedding_size), np.float32)
+        self.vector = np.zeros(model.embedding_size, np.float32)
+        """Stage 4's vector for the last crop."""
+        self._state = np.zeros(model.state_size, np.float32)
         self._coarse: list[Bytes | None] = [None] * model.spec.depth
-        self._tracker = Tracker(model.manifest.history)
+        self._tracker = Tracker(model.manifest.memory_steps)
         self._no_scores = np.zeros(len(model.manifest.classes), np.float32)
 
     def read(self, planes: list[Bytes]) -> Reading:
         model, stopwatch, tracker = self.model, self.model.stopwatch, self._tracker
         stopwatch.start()
         self._coarse = [None, *self._coarse[:-1]]
-        presence = self._locate(planes) if tracker.needs_locator else 1.0
-        if (aim := tracker.aim) is None or max(presence, tracker.trust) < MIN_PRESENCE:
+        if tracker.needs_locator:
+            self._locate(planes)
+        if (aim := tracker.aim) is None or tracker.presence < MIN_PRESENCE:
             stopwatch.lap(3)
-            return self._nothing(presence)
+            return self._nothing(tracker.presence)
         image = with_flow(crop(planes, aim, model.manifest.crop_size, model.spec)[None])[0]
         stopwatch.lap(3)
-        vector, correction = model.describe(image)
+        self.vector, correction = model.describe(image)
         tracker.correct(correction)
-        self._remember(vector)
-        presence = 1 - correction.chances[1]
-        scores = model.classify(self.history, aim.left) * np.float32(presence)
+        probabilities, self._state = model.classify(self.vector, self._state, aim.left)
         stopwatch.lap(5)
-        return Reading(presence, aim, scores)
+        return Reading(tracker.presence, aim, probabilities * np.float32(tracker.presence))
 
     def skip(self) -> Reading:
         """Pass over a step whose surfaces are known to show nothing."""
         self._coarse = [None, *self._coarse[:-1]]
         return self._nothing(0.0)
 
-    def _locate(self, planes: list[Bytes]) -> float:
+    def _locate(self, planes: list[Bytes]) -> None:
         """Stages 1 to 3. A plane is downsampled once, when the locator first needs it."""
         known = zip(self._coarse, planes, strict=True)
         self._coarse[:] = coarse = [downsample(plane) if small is None else small for small, plane in known]
@@ -177,13 +184,9 @@ class Stages:
         self.model.stopwatch.lap(1)
         presence, found = self.model.locate(image, tracker.aim, tracker.trust)
         tracker.offer(found, presence)
-        return presence
 
     def _nothing(self, presence: float) -> Reading:
         self._tracker.wait()
-        self._remember(0.0)
+        if self._tracker.aim is None:
+            self._state.fill(0)
         return Reading(presence, None, self._no_scores)
-
-    def _remember(self, vector: Floats | float) -> None:
-        self.history[1:] = self.history[:-1]
-        self.history[0] = vector

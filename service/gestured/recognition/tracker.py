@@ -11,16 +11,24 @@ from gestured.events import SENSOR_SIDE
 from gestured.recognition.crop import Aim
 
 SMALLEST_SIDE, LARGEST_SIDE = 20.0, 130.0
-MIN_PRESENCE = 0.1
-SURE = 0.9
-LOCATE_EVERY = 1
-NEAR = 0.6
-JUMP = 0.5
-FRESH = 0.5
-LEAN, DOUBT = 0.1, 0.5
-DAMP = 0.5
-HOLD = 1.0
-FLIP = 0.35
+
+MIN_PRESENCE = 0.4
+"""Below this no score can come near the default threshold, so stages 4 and 5 do not run."""
+
+FADE = 0.85
+"""The share of presence that outlasts a step in which the locator finds nothing."""
+
+SURE, LOCATE_EVERY = 0.85, 3
+"""While both networks are this sure of the hand, the locator runs on one step in so many."""
+
+NEAR = 0.8
+"""Two aims within so many box sides are on the same hand."""
+
+LEAN, LEAN_IN_DOUBT = 0.15, 0.5
+"""How far the aim moves toward the locator's: with a moving hand in the crop, and without."""
+
+SWITCH = 0.5
+"""The locator's presence, as a share of the tracker's, at which the aim leaves for another place."""
 
 
 class Correction(NamedTuple):
@@ -67,8 +75,10 @@ class Tracker:
 
     def __init__(self, memory_steps: int) -> None:
         self.aim: Aim | None = None
+        self.presence = 0.0
+        """The chance of a hand. It is the locator's, since stage 4 takes too many other things for one."""
         self.trust = 0.0
-        """The chance that a hand is at `aim`."""
+        """The chance that the last crop held a moving hand."""
         self._memory_steps = memory_steps
         self._unlocated_steps = self._unread_steps = 0
 
@@ -77,42 +87,39 @@ class Tracker:
         return self.trust < SURE or self._unlocated_steps >= LOCATE_EVERY
 
     def offer(self, found: Aim, presence: float) -> None:
-        """Take the locator's aim if it is elsewhere, and lean toward it if this one is in doubt."""
-        self._unlocated_steps, held = 0, self.aim
+        """Take the locator's aim if it is elsewhere, and otherwise lean toward it."""
+        held, elsewhere_counts = self.aim, presence > SWITCH * self.presence
+        self.presence, self._unlocated_steps = max(presence, FADE * self.presence), 0
         if presence < MIN_PRESENCE:
             return
-        if held is None or math.hypot(found.x - held.x, found.y - held.y) > NEAR * held.side:
-            if presence > self.trust * JUMP:
-                self.aim, self.trust = found, presence * FRESH
-            return
-        self.aim = _between(held, found, presence * (LEAN + (DOUBT - LEAN) * (1 - self.trust)))
-        self.trust = max(self.trust, presence * FRESH)
+        if held and math.hypot(found.x - held.x, found.y - held.y) <= NEAR * held.side:
+            self.aim = _between(held, found, presence * (LEAN_IN_DOUBT + (LEAN - LEAN_IN_DOUBT) * self.trust))
+        elif held is None or elsewhere_counts:
+            self.aim = found
 
     def correct(self, correction: Correction) -> None:
         assert self.aim is not None
         seen, lost = correction.chances
         aim = correction.apply(self.aim)
         # A hand that makes no events is not moving.
-        keep = seen**DAMP
-        self.aim = aim._replace(vx=aim.vx * keep, vy=aim.vy * keep)
-        self.trust = seen + (1 - seen - lost) * self.trust * HOLD
+        self.aim = aim._replace(vx=aim.vx * seen, vy=aim.vy * seen)
+        self.trust = self.presence * seen
+        self.presence *= 1 - lost
         self._unlocated_steps += 1
         self._unread_steps = 0
 
     def wait(self) -> None:
         """Pass a step in which stage 4 did not run. The aim is kept a while, as the hand may be still."""
         self._unread_steps += 1
-        self.trust = 0.0
-        if self.aim and self._unread_steps < self._memory_steps:
-            self.aim = self.aim._replace(vx=0.0, vy=0.0)
-        else:
-            self.aim = None
+        self.presence = self.trust = 0.0
+        remembered = self._unread_steps < self._memory_steps
+        self.aim = self.aim._replace(vx=0.0, vy=0.0) if self.aim and remembered else None
 
 
 def _between(held: Aim, found: Aim, share: float) -> Aim:
     x, y, side = (start + share * (end - start) for start, end in zip(held.box, found.box, strict=True))
     heading = held.heading + share * math.remainder(found.heading - held.heading, math.tau)
-    return Aim(x, y, side, heading, found.left if share > FLIP else held.left, held.vx, held.vy)
+    return Aim(x, y, side, heading, found.left if share > 1 / 3 else held.left, held.vx, held.vy)
 
 
 def _within(value: float, low: float, high: float) -> float:

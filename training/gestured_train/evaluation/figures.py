@@ -89,12 +89,15 @@ def _by_condition(trials: Sequence[Trial]) -> Figures:
         for condition in (
             "steady" if trial.hand_speed_px_s < STEADY_PX_S else "unsteady",
             "thumb in sight" if trial.shows_thumb else "thumb turned away",
+            "two hands" if trial.second_hand else "one hand",
             f"{about.hand} hand",
             "dim" if about.lux < DIM_LUX else "lit",
             "walking" if about.walking else "standing",
             f"skin tone {about.skin_tone:02}",
         ):
             scores[condition].append(score)
+        if not (about.walking or about.lux < DIM_LUX or trial.second_hand):
+            scores["standing, lit, one hand"].append(score)
     totals = {name: _total(each) for name, each in sorted(scores.items())}
     return {
         name: {

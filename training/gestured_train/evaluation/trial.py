@@ -30,6 +30,7 @@ class Trial:
     moving_hand_us: int
     hand_speed_px_s: float
     shows_thumb: bool
+    second_hand: bool
     labels: list[Label]
     gestures: list[Gesture]
     immediate: list[Gesture]
@@ -59,7 +60,7 @@ def run_trial(episode: Episode, model: Model, float_twin: Model | None = None) -
 
     def keep(step: Step) -> None:
         steps.append(step)
-        vectors.append(recognizer.stages.history[0].copy())
+        vectors.append(recognizer.stages.vector)
 
     for events in episode.events(step_us):
         for step in recognizer.steps(events):
@@ -74,6 +75,7 @@ def run_trial(episode: Episode, model: Model, float_twin: Model | None = None) -
         moving_hand_us=step_us * int((truth["in_view"] & truth["moving"]).sum()),
         hand_speed_px_s=float(np.median(speeds)),
         shows_thumb=bool(episode.shows_thumb),
+        second_hand=bool(episode.has_second_hand),
         labels=[Label(name, int(start_us), int(end_us)) for name, start_us, end_us in episode.gestures],
         gestures=[gesture for step in steps for gesture in step.gestures],
         immediate=[gesture for step in steps for gesture in step.immediate],

@@ -47,7 +47,7 @@ def train(run: Run) -> Bundle:
         decay=recipe.surface.decay,
         channels=2 * recipe.surface.depth,
         crop_size=recipe.crop_size,
-        history=recipe.head.history,
+        memory_steps=recipe.head.memory_steps,
         classes=CLASSES,
         published=tuple(GESTURES),
         mirrors=MIRRORS,
@@ -65,10 +65,8 @@ def train(run: Run) -> Bundle:
         float_layer("box", locator.dense, quantised_layers(locator)[-1].output_scale)
         | float_layer("aim", features.aim, scale),
     )
-    head = train_head(run, bundle, features.width, scale, locator_file, features_file)
-    layers = float_layer("embed", head.embed, scale)
-    layers |= float_layer("hidden", head.hidden) | float_layer("classes", head.classes)
-    return replace(bundle, layers=bundle.layers | layers)
+    head = train_head(run, bundle, scale, locator_file, features_file)
+    return replace(bundle, layers=bundle.layers | head.as_layers())
 
 
 def train_locator(run: Run, team: Team = ALONE) -> tuple[Locator, Path]:

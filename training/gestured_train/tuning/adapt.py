@@ -9,16 +9,14 @@ import numpy as np
 import onnx
 import torch
 from pydantic import ValidationError
-from torch import Tensor, nn
+from torch import Tensor
 
 from gestured.errors import ModelError
 from gestured.recognition.bundle import Bundle
-from gestured_train.learning.data import Sampler
-from gestured_train.learning.export import float_layer
 from gestured_train.learning.fit import fit
-from gestured_train.learning.head import HistoryHead
-from gestured_train.learning.history import Traces
+from gestured_train.learning.head import RecurrentHead
 from gestured_train.learning.losses import surprise
+from gestured_train.learning.traces import Traces
 from gestured_train.recipe import Head, Schedule
 from gestured_train.simulation.geometry import Array, Rng
 from gestured_train.tuning.lessons import Lesson, align
@@ -26,11 +24,9 @@ from gestured_train.tuning.lessons import Lesson, align
 ROUNDS = 3
 """How many times the strokes are placed afresh, each time by a better stage 5."""
 
-LEARNING_RATE, BATCH = 1e-3, 256
+LEARNING_RATE, BATCH = 1e-3, 16
 STROKE_WEIGHT = 6.0
 """A stroke is learnt from one step where training gives it two, and must pass a threshold above a half."""
-
-_ROWS_AT_ONCE = 2048
 
 
 class Adapter:
@@ -41,17 +37,10 @@ class Adapter:
         classes = manifest.classes
         self._in_mirror = [classes.index(manifest.mirrors.get(name, name)) for name in classes]
         try:
-            self._scale = _output_scale(bundle.feature_graph)
             settings = Head.model_validate(manifest.recipe["head"])
-            self._head = HistoryHead(len(bundle.layers["embed.weight"]), settings, len(classes))
-            self._head.load_state_dict(
-                {
-                    name: torch.from_numpy(
-                        bundle.layers[name].T / (self._scale if name == "embed.weight" else 1)
-                    )
-                    for name in self._head.state_dict()
-                }
-            )
+            scale = _output_scale(bundle.feature_graph)
+            self._head = RecurrentHead(len(bundle.layers["embed.weight"]), scale, settings, len(classes))
+            self._head.load_layers(bundle.layers)
         except (LookupError, ValidationError, RuntimeError) as error:
             raise ModelError(
                 f"stage 5 of the model {manifest.name!r} is not as its manifest's recipe describes it: "
@@ -77,11 +66,7 @@ class Adapter:
         return sum(unseen for _, unseen in aligned)
 
     def bundle(self) -> Bundle:
-        layers = dict(self._bundle.layers)
-        for name, layer in self._head.named_modules():
-            if isinstance(layer, nn.Linear):
-                layers |= float_layer(name, layer, self._scale if name == "embed" else 1.0)
-        return replace(self._bundle, layers={name: values.copy() for name, values in layers.items()})
+        return replace(self._bundle, layers=self._bundle.layers | self._head.as_layers())
 
     def _fit(
         self, traces: Traces, allowed: Array, anchor: float, schedule: Schedule, checkpoint: Path, seed: int
@@ -90,30 +75,31 @@ class Adapter:
         weights = (
             traces.seen * traces.truth["presence"] * np.where(allowed.sum(axis=1) == 1, STROKE_WEIGHT, 1)
         )
-        sample, pull = Sampler(weights), anchor / float(weights.sum())
+        pull, weights = anchor / float(weights.sum()), weights / weights[traces.seen].mean()
 
         def losses(rng: Rng, count: int, progress: float) -> dict[str, Tensor]:
-            rows = sample(rng, count)
+            rows = traces.runs(rng, count)
             pairs = zip(self._head.parameters(), self._start, strict=True)
             drift = torch.stack([(weight - start).square().sum() for weight, start in pairs]).sum()
-            errors = surprise(self._logits(traces, rows), torch.from_numpy(allowed[rows]))
+            logits, rows = self._logits(traces, rows).flatten(0, 1), rows.ravel()
+            errors = surprise(logits, torch.from_numpy(allowed[rows])) * torch.from_numpy(weights[rows])
             return {"gesture": errors.mean(), "anchor": pull * drift}
 
         fit(self._head, losses, schedule, checkpoint, seed)
 
     def _logits(self, traces: Traces, rows: Array) -> Tensor:
         """Of the classes as the wearer names them, though a left hand's crop is mirrored."""
-        history, seen = traces.histories(rows, self._bundle.manifest.history)
-        logits, left = self._head(history * self._scale, seen), torch.from_numpy(traces.truth["left"][rows])
-        return torch.where(left[:, None], logits[:, self._in_mirror], logits)
+        logits = self._head(torch.from_numpy(traces.features[rows]))
+        left = torch.from_numpy(traces.truth["left"][rows])
+        return torch.where(left[..., None], logits[..., self._in_mirror], logits)
 
     @torch.no_grad()
     def _scores(self, traces: Traces) -> Array:
         self._head.eval()
-        rows = np.arange(len(traces.seen))
-        parts = np.array_split(rows, len(rows) // _ROWS_AT_ONCE + 1)
-        chances = torch.cat([self._logits(traces, part).softmax(dim=1) for part in parts])
-        scores: Array = chances.numpy() * traces.truth["presence"][:, None]
+        scores = np.zeros((len(traces.seen), len(self._in_mirror)), np.float32)
+        if len(rows := np.flatnonzero(traces.seen)):
+            chances = self._logits(traces, rows[None])[0].softmax(dim=1).numpy()
+            scores[rows] = chances * traces.truth["presence"][rows, None]
         return scores
 
 

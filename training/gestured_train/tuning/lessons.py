@@ -10,11 +10,11 @@ from gestured.recognition.bundle import Manifest
 from gestured.recognition.recognizer import Recognizer, Step
 from gestured.recognition.trigger import DOUBLE_PINCH, PINCH
 from gestured.tools.labels import Label
-from gestured_train.learning.history import Traces
+from gestured_train.learning.traces import Traces
 from gestured_train.simulation.geometry import Array
 from gestured_train.tuning.clips import Clip
 
-STEP_DTYPE = np.dtype([("step", "i4"), ("t_us", "i8"), ("presence", "f4"), ("left", "?")])
+STEP_DTYPE = np.dtype([("t_us", "i8"), ("presence", "f4"), ("left", "?")])
 
 EARLY_US, LATE_US = 320_000, 240_000
 """A stroke is looked for from this long into its label, or the last fifth of a shorter one, until this long
@@ -41,13 +41,11 @@ class Lesson:
 def trace_clip(clip: Clip, recognizer: Recognizer, flipped: bool) -> Lesson:
     """`recognizer` must pass stage 4's features through. `flipped` shows it the clip in a mirror."""
     features, seen = [], []
-    rows: list[tuple[int, int, float, bool]] = []
+    rows: list[tuple[int, float, bool]] = []
     for step in _steps(clip, recognizer, flipped):
         if step.t_us in clip.during:
-            # A clock that goes back begins a new stream, with nothing in its memory.
-            number = rows[-1][0] + 1 if rows and step.t_us > rows[-1][1] else 0
-            rows.append((number, step.t_us, step.reading.presence, step.reading.hand == "left"))
-            features.append(recognizer.stages.history[0].astype(np.uint8))
+            rows.append((step.t_us, step.reading.presence, step.reading.hand == "left"))
+            features.append(recognizer.stages.vector.astype(np.uint8))
             seen.append(step.reading.aim is not None)
     table = np.array(features, np.uint8).reshape(-1, recognizer.model.embedding_size)
     mirrors = recognizer.model.manifest.mirrors if flipped else {}
