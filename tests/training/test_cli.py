@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from matplotlib.image import imread
 
+from gestured.assets import DEFAULT_MODEL
 from gestured.recognition.bundle import read_bundle
 from gestured.recognition.recognizer import Recognizer
 from gestured.recognition.stages import Model
@@ -131,19 +132,19 @@ def test_the_float_twin_is_near_its_bundle_and_belongs_to_no_other(smoke, record
     assert float_twin(recordings, bundle) is None
 
 
-def test_fine_tuning_learns_a_prompts_label_and_records_that_it_did(smoke, recordings, tmp_path, in_process):
-    # The held-out recording is a copy, since the smoke model is too poor to generalise.
+def test_fine_tuning_learns_a_prompts_label_and_records_that_it_did(recordings, tmp_path, in_process):
+    # The held-out recording is a copy, since the label is made up.
     shutil.copy(recordings / "000.raw", recordings / "001.raw")
     for path in recordings.glob("*.raw"):
         write_labels(labels_path(path), [Label("swipe_left", 500_000, 2_500_000)])
-    model, output = smoke[0] / "bundle", tmp_path / "tuned"
-    options = ["--model", model, "-o", output, "--anchor", 0, "--updates", 600]
+    model, output = DEFAULT_MODEL, tmp_path / "tuned"
+    options = ["-o", output, "--anchor", 0, "--updates", 150]
     code, printed, errors = in_process("fine-tune", recordings, *options)
     assert code == 0 and "no swipe_right, pinch, double_pinch was learnt from" in errors
     figures, old, new = json.loads(printed), read_bundle(model), read_bundle(output)
     assert figures["before"]["macro_f1"] < figures["after"]["macro_f1"] == 1
     assert len(figures.pop("held_out_files")) == 1
-    assert (new.manifest.name, new.manifest.recipe["tuned"]) == ("smoke-tuned", [figures])
+    assert (new.manifest.name, new.manifest.recipe["tuned"]) == ("default-tuned", [figures])
     assert figures["from"]["sha256"] == old.manifest.sha256
     assert (new.locator_graph, new.feature_graph) == (old.locator_graph, old.feature_graph)
     assert np.array_equal(new.layers["aim.weight"], old.layers["aim.weight"])
