@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from gestured.recognition.recognizer import Step
 
-SETTLE_US = 480_000
+SETTLE_US = 960_000
 """Until then the model may be looking at half a gesture, or take a return stroke for a swipe."""
 
 
