@@ -180,7 +180,7 @@ def _clip(scenes: Scenes) -> tuple[Events, list[tuple[str, int]]]:
     """A part of the hand scene in which the model finds a gesture, and what it finds there."""
     events, recognizer = scenes.events("hand"), Recognizer()
     length_us = rig.CLIP_US - 10 * STEP_US
-    for start_us in range(0, int(events["t"][-1]), 10 * STEP_US):
+    for start_us in range(0, int(events["t"][-1]), 4 * STEP_US):
         clip = events[slice(*events["t"].searchsorted((start_us, start_us + length_us)))].copy()
         clip["t"] -= start_us
         steps = [*recognizer.steps(clip), *recognizer.steps_until(rig.CLIP_US - STEP_US)]

@@ -7,12 +7,12 @@ from gestured.server import run
 
 @pytest.fixture
 def deadlines(monkeypatch):
-    """Each connection's deadline, for the test to bring about."""
+    """Each connection's timer."""
     made, connect = [], run.ImpatientHttp.connection_made
 
     def watch(protocol, transport):
         connect(protocol, transport)
-        made.append(lambda: protocol.loop.call_soon_threadsafe(protocol._give_up))
+        made.append(protocol._deadline)
 
     monkeypatch.setattr(run.ImpatientHttp, "connection_made", watch)
     return made
@@ -24,9 +24,9 @@ def test_a_connection_that_asks_nothing_is_cut_off(rig, monkeypatch):
         assert idler.recv(1) == b""
 
 
-def test_a_subscriber_outlives_the_deadline_for_a_request(rig, deadlines):
+def test_a_subscriber_has_no_deadline_to_cut_it_off_or_to_hold_its_memory(rig, deadlines):
     with rig.connect() as client:
         client.recv()
-        deadlines[-1]()
+        assert deadlines[-1].cancelled()
         rig.emit("pinch")
         assert "pinch" in client.recv()

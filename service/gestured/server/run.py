@@ -7,6 +7,7 @@ import signal
 import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from typing import Any
 
 import uvicorn
 from uvicorn.protocols.http.h11_impl import H11Protocol
@@ -57,21 +58,20 @@ class ImpatientHttp(H11Protocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        self._deadline = self.loop.call_later(REQUEST_TIMEOUT_S, self._give_up)
+        self._deadline = self.loop.call_later(REQUEST_TIMEOUT_S, self.transport.abort)
 
     def on_response_complete(self) -> None:
         self._deadline.cancel()
-        self._deadline = self.loop.call_later(REQUEST_TIMEOUT_S, self._give_up)
+        self._deadline = self.loop.call_later(REQUEST_TIMEOUT_S, self.transport.abort)
         super().on_response_complete()
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._deadline.cancel()
         super().connection_lost(exc)
 
-    def _give_up(self) -> None:
-        # After an upgrade the transport belongs to the WebSocket protocol.
-        if self.transport.get_protocol() is self:
-            self.transport.abort()
+    def handle_websocket_upgrade(self, event: Any) -> None:
+        self._deadline.cancel()
+        super().handle_websocket_upgrade(event)
 
 
 class Server(uvicorn.Server):
