@@ -122,9 +122,9 @@ class Model:
     def classify(self, vector: Floats, state: Floats, mirrored: bool) -> tuple[Floats, Floats]:
         """Stage 5, a gated recurrent unit: the class probabilities, and the state for the next step."""
         fresh, held, size = self._dense("input", vector), self._dense("recurrent", state), len(state)
-        gates: Floats = np.tanh((fresh[: 2 * size] + held[: 2 * size]) / 2) / 2 + np.float32(0.5)
+        gates = np.tanh((fresh[: 2 * size] + held[: 2 * size]) / 2) / 2 + 0.5
         proposal = np.tanh(fresh[2 * size :] + gates[:size] * held[2 * size :])
-        state = proposal + gates[size:] * (state - proposal)
+        state = (proposal + gates[size:] * (state - proposal)).astype(np.float32, copy=False)
         logits = self._dense("classes", state)
         odds: Floats = np.exp(logits - logits.max())
         odds /= odds.sum()
