@@ -54,6 +54,11 @@ class Manifest(BaseModel):
     def surface(self) -> SurfaceSpec:
         return SurfaceSpec(self.window_us, self.step_us, self.decay, self.channels // 2)
 
+    @property
+    def in_mirror(self) -> list[int]:
+        """For each class, the index of the class that it becomes in a mirror."""
+        return [self.classes.index(self.mirrors.get(name, name)) for name in self.classes]
+
     @model_validator(mode="after")
     def _check_consistent(self) -> Self:
         if strangers := set(self.published) - set(self.classes):

@@ -55,8 +55,7 @@ class Model:
         self._features = Graph(bundle.feature_graph, provider)
         self.embedding_size = len(self._layers["embed.bias"])
         self.state_size = len(self._layers["recurrent.weight"])
-        classes, mirrors = self.manifest.classes, self.manifest.mirrors
-        self._in_mirror = np.array([classes.index(mirrors.get(name, name)) for name in classes])
+        self._in_mirror = np.array(self.manifest.in_mirror)
 
     @classmethod
     def load(cls, folder: str | Path | None = None, provider: str = "auto") -> Self:

@@ -1,6 +1,6 @@
 """What stage 5 learns from: stage 4's int8 features, step after step, with the truth for each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -90,7 +90,7 @@ def trace_recording(path: Path, bundle: Bundle, flipped: bool) -> Traces:
     truth = mirror_truth(read_truth(path)) if flipped else read_truth(path)
     features = np.zeros((len(truth), recognizer.model.embedding_size), np.uint8)
     seen, mirrored = np.zeros((2, len(truth)), bool)
-    for events in _events(path, flipped):
+    for events in maybe_flipped(read_raw(path), flipped):
         for step in recognizer.steps(events):
             row = step.t_us // bundle.manifest.step_us - 1
             features[row] = recognizer.stages.vector
@@ -114,8 +114,9 @@ def passing_features_through(bundle: Bundle) -> Model:
     return Model(replace(bundle, layers=bundle.layers | layers), "cpu")
 
 
-def _events(path: Path, flipped: bool) -> Iterator[Events]:
-    for events in read_raw(path):
+def maybe_flipped(chunks: Iterable[Events], flipped: bool) -> Iterator[Events]:
+    """The chunks, changed in place to run from right to left if `flipped`."""
+    for events in chunks:
         if flipped:
             events["x"] = SENSOR_SIDE - 1 - events["x"]
         yield events

@@ -24,7 +24,7 @@ TRUTH_DTYPE = np.dtype(
         ("label", "i1"),
         ("tolerated", "i1"),  # A gesture that is not due here but is no error, or -1.
         ("box", "f4", 3),
-        ("heading", "f4"),  # As in `View`.
+        ("heading", "f4"),  # As in `Aim`.
         ("velocity", "f4", 2),  # Pixels for each step, over the last two steps.
         ("in_view", "?"),
         ("moving", "?"),  # A still hand makes no events, so it need not be found.

@@ -35,7 +35,7 @@ class Adapter:
     def __init__(self, bundle: Bundle) -> None:
         self._bundle, manifest = bundle, bundle.manifest
         classes = manifest.classes
-        self._in_mirror = [classes.index(manifest.mirrors.get(name, name)) for name in classes]
+        self._in_mirror = manifest.in_mirror
         try:
             settings = Head.model_validate(manifest.recipe["head"])
             scale = _output_scale(bundle.feature_graph)

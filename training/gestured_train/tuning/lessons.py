@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gestured.events import SENSOR_SIDE
 from gestured.recognition.bundle import Manifest
 from gestured.recognition.recognizer import Recognizer, Step
 from gestured.recognition.trigger import DOUBLE_PINCH, PINCH
 from gestured.tools.labels import Label
-from gestured_train.learning.traces import Traces
+from gestured_train.learning.traces import Traces, maybe_flipped
 from gestured_train.simulation.geometry import Array
 from gestured_train.tuning.clips import Clip
 
@@ -83,8 +82,6 @@ def align(lesson: Lesson, scores: Array, manifest: Manifest) -> tuple[Array, int
 
 
 def _steps(clip: Clip, recognizer: Recognizer, flipped: bool) -> Iterator[Step]:
-    for events in clip.recording:
-        if flipped:
-            events["x"] = SENSOR_SIDE - 1 - events["x"]
+    for events in maybe_flipped(clip.recording, flipped):
         yield from recognizer.steps(events)
     yield from recognizer.last_steps()
