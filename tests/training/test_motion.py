@@ -67,10 +67,7 @@ def test_a_pinch_starts_open_and_ends_closed(seed, name):
         ("swipe_right", True, 1),
     ],
 )
-def test_a_swipe_runs_along_the_finger_the_wearers_way(seed, name, left, toward_tip, request):
-    if (seed, toward_tip) == (4, 1):
-        reason = "a known fault: this hovering thumb falls short of its track, and slides 9.5 mm of 18"
-        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
+def test_a_swipe_runs_along_the_finger_the_wearers_way(seed, name, left, toward_tip):
     performer = performer_of(seed, left)
     poses = poses_of(performer, name)
     for label in performer.script.gestures:
@@ -78,6 +75,16 @@ def test_a_swipe_runs_along_the_finger_the_wearers_way(seed, name, left, toward_
         along, air = np.array([nearest_on_index(performer.hand, pose) for pose in stroke]).T
         assert 0.010 < (along[-1] - along[0]) * toward_tip < 0.040
         assert air.min() < 0.005
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_thumbs_tip_travels_at_least_12_mm_in_a_swipe(seed):
+    performer = performer_of(seed)
+    for name in ("swipe_left", "swipe_right") * 3:
+        poses = poses_of(performer, name)
+    for label in performer.script.gestures:
+        start, end = (fingertip(performer.hand, poses[t_us // FRAME_US], THUMB) for t_us in label[1:])
+        assert np.linalg.norm(end - start) > 0.012
 
 
 def test_the_chain_makes_each_gesture_about_as_often():

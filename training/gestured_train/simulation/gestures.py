@@ -9,7 +9,10 @@ import numpy as np
 from gestured_train.simulation.geometry import log_uniform
 from gestured_train.simulation.hand import INDEX
 from gestured_train.simulation.performer import REST, UNKNOWN, UNTRACKED, Performer, Span
-from gestured_train.simulation.poses import REACH, fingertip, pinch_gap, solve_pinch
+from gestured_train.simulation.poses import fingertip, pinch_gap, solve_pinch
+
+_ROOM = 0.016
+"""A swipe starts with at least this many metres of the thumb's track ahead of it."""
 
 
 def swipe(performer: Performer, leftward: bool) -> None:
@@ -20,16 +23,17 @@ def swipe(performer: Performer, leftward: bool) -> None:
     if performer.along is None:
         performer.settle(UNKNOWN, rng.uniform(0.25, 0.6))
         performer.hold(rng.uniform(0.1, 0.5))
-    room = REACH - direction * (performer.along or 0.0)
-    if room < 0.016 or rng.random() < performer.winds_up:
+    reach = (direction * performer.track.places).max()
+    if reach - direction * (performer.along or 0.0) < _ROOM or rng.random() < performer.winds_up:
         # Make room for the stroke first: through the air, or slowly.
-        start, lifted = -direction * length * rng.uniform(0.25, 0.5), rng.random() < 0.6
+        start = -direction * max(length * rng.uniform(0.25, 0.5), _ROOM - reach)
+        lifted = rng.random() < 0.6
         seconds = rng.uniform(0.2, 0.45) if lifted else rng.uniform(0.45, 0.8)
         performer.slide(UNKNOWN, seconds, start, arc=lifted * rng.uniform(0.006, 0.015))
         performer.hold(rng.uniform(0.02, 0.35))
     start = performer.along or 0.0
     for repeat in reversed(range(rng.choice([1, 2, 3], p=(0.84, 0.09, 0.07)))):
-        end = np.clip(start + direction * length * rng.uniform(0.95, 1.05), -REACH, REACH)
+        end = np.clip(start + direction * length * rng.uniform(0.95, 1.05), *performer.track.places[[0, -1]])
         flick = rng.uniform(0.002, 0.01) if rng.random() < 0.2 else 0.0
         stroke = performer.slide(name, performer.duration(0.11, 0.35), end, lift=flick)
         performer.script.gestures.append(stroke)

@@ -18,7 +18,10 @@ from gestured_train.simulation.hand import (
 )
 
 REACH = 0.030
-"""How far the thumb can slide either way from its resting place on the index finger."""
+"""The thumb's track covers this much of the index finger's axis, either way from its resting place."""
+
+SHORTEST_TRACK = 0.038
+"""A fist must leave the thumb room for the longest swipe."""
 
 LIFT = 0.020
 MAX_MISS = 0.003
@@ -75,11 +78,13 @@ class Track:
 
     poses: Array
     """`(touching or lifted, stop, 5, 6)`."""
+    places: Array
+    """How far the thumb's tip travels to each stop. Inside a bend that is less than along the finger."""
 
     def at(self, along: ArrayLike, lift: ArrayLike = 0.0) -> Array:
         """The pose with the thumb `along` metres toward the fingertip and `lift` metres off the finger."""
-        place = np.clip((np.asarray(along) + REACH) / (2 * REACH), 0, 1) * (len(_STOPS) - 1)
-        stop = np.minimum(place.astype(int), len(_STOPS) - 2)
+        place = np.asarray(np.interp(np.asarray(along, float), self.places, np.arange(len(self.places))))
+        stop = np.minimum(place.astype(int), len(self.places) - 2)
         share = (place - stop)[..., None, None]
         touching, lifted = self.poses[:, stop] * (1 - share) + self.poses[:, stop + 1] * share
         pose: Array = touching + (lifted - touching) * (np.asarray(lift) / LIFT)[..., None, None]
@@ -96,21 +101,33 @@ def solve_track(rng: Rng, hand: Hand) -> Track:
         home = hand.lengths[INDEX, 0] + hand.lengths[INDEX, 1] * rng.uniform(0.35, 1.1)
         toward_back, give = rng.uniform(-0.7, 0.4), rng.normal(0, 0.08, 2)
         poses, misses = np.tile(fist, (2, len(_STOPS), 1, 1)), np.zeros((2, len(_STOPS)))
+        centres = np.zeros((len(_STOPS), 3))
         for stop, along in enumerate(_STOPS):
             # The finger gives a little under the thumb.
             poses[:, stop, INDEX, [BASE_BEND, MIDDLE_BEND]] += give * along / REACH
-            centre, frame = _on_index(hand, poses[0, stop], home + along)
+            centres[stop], frame = _on_index(hand, poses[0, stop], home + along)
             outward = frame @ unit((-1, 0, toward_back))
             for lifted in (0, 1):
                 distance = 0.9 * (hand.radii[THUMB] + hand.radii[INDEX]) + lifted * LIFT
                 poses[lifted, stop, THUMB], misses[lifted, stop] = reach(
-                    hand, centre + outward * distance, relaxed
+                    hand, centres[stop] + outward * distance, relaxed
                 )
             if 0 < stop < len(_STOPS) - 1 and misses[0, stop] > MAX_MISS:
                 break
         else:
-            return Track(poses)
+            track = _measured_track(hand, poses, centres)
+            if np.ptp(track.places) >= SHORTEST_TRACK:
+                return track
     raise RuntimeError("this hand's thumb cannot reach its index finger")
+
+
+def _measured_track(hand: Hand, poses: Array, centres: Array) -> Track:
+    """Place each stop by the thumb tip's own progress, and leave out those at which it doubles back."""
+    touching, lifted = np.array([[fingertip(hand, pose, THUMB) for pose in row] for row in poses])
+    moves = np.diff([touching, (touching + lifted) / 2], axis=1)
+    way = np.cumsum([0, *(moves * unit(np.diff(centres, axis=0))).sum(axis=2).min(axis=0)])
+    onward = way > np.maximum.accumulate([-np.inf, *way[:-1]]) + MAX_MISS
+    return Track(poses[:, onward], way[onward] - way[len(way) // 2])
 
 
 def solve_pinch(rng: Rng, hand: Hand, fist: Array) -> tuple[Array, Array]:
