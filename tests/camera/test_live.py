@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from gestured import Recognizer
-from gestured.recognition.stages import Model
+from gestured.recognition.model import Model
 from gestured.server.metrics import Metrics
 from gestured.server.pipeline import Pipeline
 from gestured.server.pulse import Stopped

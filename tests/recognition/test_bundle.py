@@ -5,7 +5,7 @@ import pytest
 
 from gestured.errors import ModelError
 from gestured.recognition.bundle import Bundle, read_bundle, write_bundle
-from gestured.recognition.stages import Model
+from gestured.recognition.model import Model
 
 
 @pytest.fixture
@@ -37,6 +37,8 @@ def test_an_altered_or_missing_file_is_named(folder, name):
         ({"format_version": 2}, "version 2.*Upgrade"),
         ({"published": ["wave"]}, "'wave'"),
         ({"mirrors": {"swipe_left": "wave"}}, "'wave'"),
+        ({"design": "other"}, "design"),
+        ({"hands": 3}, "hands"),
         ({"threshold": 65}, "threshold"),
         ({"step_us": 80_001}, "multiples"),
     ],
@@ -46,6 +48,14 @@ def test_a_manifest_that_cannot_be_used_is_refused(folder, change, message):
     path.write_text(json.dumps(json.loads(path.read_text()) | change))
     with pytest.raises(ModelError, match=message):
         read_bundle(folder)
+
+
+def test_a_manifest_that_names_no_design_is_of_one_tracked_hand(folder):
+    path = folder / "manifest.json"
+    fields = json.loads(path.read_text())
+    path.write_text(json.dumps({key: fields[key] for key in fields.keys() - {"design", "hands"}}))
+    manifest = read_bundle(folder).manifest
+    assert (manifest.design, manifest.hands) == ("tracked", 1)
 
 
 def test_graphs_that_do_not_load_are_refused(folder):

@@ -18,8 +18,8 @@ from gestured.assets import DEFAULT_MODEL, DEMO_RECORDING
 from gestured.errors import ModelError
 from gestured.recognition import providers
 from gestured.recognition.bundle import FEATURE_GRAPH, LOCATOR_GRAPH
+from gestured.recognition.model import Model
 from gestured.recognition.providers import EMULATED_TARGETS, Graph, ProviderError
-from gestured.recognition.stages import Model
 
 needs_emulator = pytest.mark.skipif(
     platform.machine() != "x86_64" or not find_spec("onnxruntime_qnn"),

@@ -9,8 +9,8 @@ from gestured import Recognizer
 from gestured.errors import GesturedError, ModelError
 from gestured.events import EVENT_DTYPE
 from gestured.recognition.crop import CROP_SHARE, Aim
+from gestured.recognition.model import Model
 from gestured.recognition.recognizer import BLOCK_EVENTS
-from gestured.recognition.stages import Model
 from gestured.recognition.stopwatch import Stopwatch
 from gestured.recognition.tracker import Correction
 
@@ -23,6 +23,11 @@ class Unmoved(Correction):
         return aim
 
 
+class Everywhere:
+    def best(self, held, trust, taken):
+        return 1.0, Aim(160, 160, 320 / CROP_SHARE)
+
+
 class ScriptedModel(Model):
     """Sees class n while the newest surface shows events in the nth band of 50 columns."""
 
@@ -33,9 +38,9 @@ class ScriptedModel(Model):
         self.stopwatch = Stopwatch()
         self.inputs = []
 
-    def locate(self, coarse, held, trust):
+    def locate(self, coarse):
         self.inputs.append(zlib.crc32(coarse))
-        return 1.0, Aim(160, 160, 320 / CROP_SHARE)
+        return Everywhere()
 
     def describe(self, image):
         self.inputs.append(zlib.crc32(image))

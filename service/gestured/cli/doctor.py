@@ -98,14 +98,14 @@ def _camera(settings: "Settings") -> str:
 
 
 def _model(settings: "Settings") -> str:
-    from gestured.recognition.stages import Model
+    from gestured.recognition.model import Model
 
     manifest = Model.load(settings.model, "cpu").manifest
     return f"{manifest.name}: {', '.join(manifest.published)}"
 
 
 def _provider(settings: "Settings") -> str:
-    from gestured.recognition.stages import Model
+    from gestured.recognition.model import Model
 
     model = Model.load(settings.model, settings.provider)
     why = f" ({model.fallback.detail})" if model.fallback else ""

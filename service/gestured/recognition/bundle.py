@@ -1,4 +1,4 @@
-"""A model bundle: a folder with two int8 graphs, the float layers and a manifest."""
+"""A model bundle: a folder with two graphs, the float layers and a manifest."""
 
 import hashlib
 import io
@@ -6,7 +6,7 @@ import json
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,9 @@ MAX_WEIGHT = 1e4
 
 Floats = NDArray[np.float32]
 
+Design = Literal["tracked", "helios"]
+"""Whether hands are followed and remembered, or each step is read afresh as in the papers."""
+
 
 class Manifest(BaseModel):
     """What the runtime must know of a model, and where the model came from."""
@@ -35,6 +38,8 @@ class Manifest(BaseModel):
 
     format_version: int = FORMAT_VERSION
     name: str
+    design: Design = "tracked"
+    hands: Literal[1, 2] = Field(default=1, description="How many the tracked design follows at once")
     window_us: int
     step_us: int
     decay: float = Field(le=1000)

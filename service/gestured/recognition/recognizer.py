@@ -10,7 +10,8 @@ from gestured.columns import Columns
 from gestured.errors import GesturedError, ModelError
 from gestured.events import SENSOR_SIDE, Events
 from gestured.recognition.gate import Gate
-from gestured.recognition.stages import Model, Reading, Stages
+from gestured.recognition.model import Model
+from gestured.recognition.stages import Reading, stages_of
 from gestured.recognition.surface import Surface
 from gestured.recognition.trigger import Gesture, Trigger
 
@@ -111,7 +112,7 @@ class Recognizer:
     def _restart(self) -> None:
         manifest = self.model.manifest
         self.surface.clear()
-        self.stages = Stages(self.model)
+        self.stages = stages_of(self.model)
         self._trigger = Trigger(manifest.classes, manifest.published, self.threshold, self._pairing_us)
         self._gate = Gate(self._spec)
         self._end_us = None

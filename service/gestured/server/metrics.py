@@ -19,7 +19,7 @@ from prometheus_client.core import (
 )
 from prometheus_client.registry import Collector
 
-from gestured.recognition.stages import Model
+from gestured.recognition.model import Model
 from gestured.recognition.stopwatch import STAGES
 
 if TYPE_CHECKING:
