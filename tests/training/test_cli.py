@@ -2,8 +2,6 @@
 
 import json
 import shutil
-import subprocess
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -12,8 +10,8 @@ from matplotlib.image import imread
 
 from gestured.assets import DEFAULT_MODEL
 from gestured.recognition.bundle import read_bundle
+from gestured.recognition.model import Model
 from gestured.recognition.recognizer import Recognizer
-from gestured.recognition.stages import Model
 from gestured.sources.raw import RawRecording
 from gestured.tools.labels import Label, labels_path, write_labels
 from gestured.tools.replay import replay_steps
@@ -21,11 +19,6 @@ from gestured_train.cli import main
 from gestured_train.learning.float_twin import float_twin
 from gestured_train.recipe import RECIPES, load_recipe
 from gestured_train.run import Run
-
-
-def gestured_train(*arguments):
-    command = [sys.executable, "-m", "gestured_train", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
 @pytest.fixture
@@ -41,7 +34,7 @@ def in_process(capsys):
 
 
 @pytest.fixture(scope="module")
-def smoke(tmp_path_factory):
+def smoke(tmp_path_factory, gestured_train):
     folder = tmp_path_factory.mktemp("smoke")
     options = ["--recipe", "smoke", "--run", folder]
     result = gestured_train("train", *options, "--workers", 2)
@@ -55,7 +48,9 @@ def recordings(smoke, tmp_path):
     return shutil.copytree(streams, tmp_path / "mine", ignore=shutil.ignore_patterns("*.npy"))
 
 
-def test_an_exported_bundle_names_its_recipe_and_scores_a_simulated_recording(smoke, tmp_path, run_gestured):
+def test_an_exported_bundle_names_its_recipe_and_scores_a_simulated_recording(
+    smoke, tmp_path, run_gestured, gestured_train
+):
     bundle, recording = tmp_path / "bundle", tmp_path / "wearer.raw"
     assert gestured_train("export", bundle, *smoke[1]).returncode == 0
     manifest = read_bundle(bundle).manifest
@@ -67,7 +62,7 @@ def test_an_exported_bundle_names_its_recipe_and_scores_a_simulated_recording(sm
     assert sum(counts["tp"] + counts["fn"] for counts in score["gestures"].values()) == labels > 0
 
 
-def test_training_again_redoes_nothing_and_gives_the_same_bundle(smoke):
+def test_training_again_redoes_nothing_and_gives_the_same_bundle(smoke, gestured_train):
     folder, options = smoke
     hashes = read_bundle(folder / "bundle").manifest.sha256
     times = {path: path.stat().st_mtime_ns for path in folder.rglob("*-*")}
@@ -86,7 +81,7 @@ def test_a_shard_does_not_depend_on_the_process_that_made_it(smoke, tmp_path):
     assert contents[0] == contents[1] != {}
 
 
-def test_evaluation_counts_every_unseen_gesture(smoke):
+def test_evaluation_counts_every_unseen_gesture(smoke, gestured_train):
     report = json.loads(gestured_train("evaluate", *smoke[1], "--workers", 1).stdout)
     made = sum(len(episode.gestures) for episode in load_recipe("smoke").episodes("test_gestures", 0))
     assert sum(counts["tp"] + counts["fn"] for counts in report["gestures"].values()) == made > 0
@@ -109,7 +104,7 @@ def test_a_longer_evaluation_simulates_only_its_new_shards(smoke, tmp_path, in_p
 
     before, arguments = kept(), ["evaluate", *smoke[1], "--idle-shards", 2, "-o", tmp_path]
     assert json.loads(in_process(*arguments)[1])["idle"]["hours"] == pytest.approx(8 / 3600)
-    assert before.items() < kept().items() and len(kept()) == 3
+    assert before.items() < kept().items() and len(kept()) == len(before) + 1 == 4
     code, _, errors = in_process(*arguments)
     assert code == 2 and "--force" in errors
 
@@ -182,12 +177,12 @@ def test_fine_tuning_names_what_is_wrong(smoke, recordings, tmp_path, in_process
     assert not output.exists()
 
 
-def test_preview_draws_a_sheet(tmp_path):
+def test_preview_draws_a_sheet(tmp_path, gestured_train):
     assert gestured_train("preview", tmp_path / "sheet.png", "--seconds", 1.5).returncode == 0
     assert imread(tmp_path / "sheet.png")[..., :3].std() > 0.2
 
 
-def test_a_recording_is_not_replaced_unasked(tmp_path):
+def test_a_recording_is_not_replaced_unasked(tmp_path, gestured_train):
     (path := tmp_path / "mine.raw").write_text("precious")
     result = gestured_train("record", path)
     assert (result.returncode, path.read_text()) == (2, "precious")
@@ -205,7 +200,7 @@ def test_a_recording_is_not_replaced_unasked(tmp_path):
         ("[data]", "[world]\nlux = [100, 10]\n[data]", "lux"),
     ],
 )
-def test_a_bad_recipe_is_refused_by_name(tmp_path, old, new, cause):
+def test_a_bad_recipe_is_refused_by_name(tmp_path, old, new, cause, gestured_train):
     (recipe := tmp_path / "mine.toml").write_text((RECIPES / "smoke.toml").read_text().replace(old, new))
     result = gestured_train("train", "--recipe", recipe, "--run", tmp_path / "run")
     assert result.returncode == 2

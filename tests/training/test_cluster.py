@@ -10,11 +10,11 @@ from pathlib import Path
 import pytest
 import torch
 
-from gestured.recognition.stages import Model
+from gestured.recognition.model import Model
 from gestured_train.learning.fit import fit
 from gestured_train.learning.team import ALONE, join_team
-from gestured_train.recipe import RECIPES, Schedule, load_recipe
-from gestured_train.run import TRAINING_SETS, Run
+from gestured_train.recipe import Schedule, load_recipe
+from gestured_train.run import Run
 
 SCHEDULE = Schedule(updates=6, learning_rate=0.1, batch=8)
 
@@ -22,15 +22,17 @@ SCHEDULE = Schedule(updates=6, learning_rate=0.1, batch=8)
 @pytest.fixture
 def recipe(tmp_path):
     """The smoke recipe, cut down further."""
-    text = (RECIPES / "smoke.toml").read_text().replace("updates = 150", "updates = 10")
-    lines = [line for line in text.splitlines() if not line.startswith(TRAINING_SETS)]
-    sets = [
-        f"{name} = {{ shards = {shards}, per_shard = 1, seconds = 1, activities = {{ gesturing = 1 }} }}"
-        for name, shards in zip(TRAINING_SETS, (2, 1, 1), strict=True)
-    ]
-    (path := tmp_path / "tiny.toml").write_text(
-        "\n".join(lines).replace("[data]", "\n".join(["[data]", *sets]))
-    )
+    (path := tmp_path / "tiny.toml").write_text("""
+        extends = "smoke"
+        locator.in_float.updates = 10
+        features.in_float.updates = 10
+        features.mined.updates = 10
+        [data]
+        patches = { per_shard = 1, seconds = 1 }
+        frames = { per_shard = 1, seconds = 1, activities = { gesturing = 1 } }
+        mining = { per_shard = 1, seconds = 1 }
+        streams = { per_shard = 1, seconds = 1 }
+    """)
     return path
 
 
@@ -59,7 +61,7 @@ def test_two_ray_workers_give_the_same_shards_as_one_process(recipe, tmp_path):
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stderr
     alone = Run(load_recipe(str(recipe)), tmp_path / "one")
-    for purpose in TRAINING_SETS:
+    for purpose in alone.training_sets:
         alone.simulate(purpose)
     assert contents(tmp_path / "two") == contents(alone.folder) != {}
 

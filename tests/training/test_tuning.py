@@ -8,10 +8,10 @@ import pytest
 from gestured.errors import GesturedError
 from gestured.tools.labels import Label
 from gestured.tools.scoring import GRACE_US
-from gestured_train.learning.traces import Traces
+from gestured_train.learning.traces import STEP_DTYPE, Traces
 from gestured_train.simulation.gestures import CLASSES, GESTURES
 from gestured_train.tuning.clips import Clip, hold_out
-from gestured_train.tuning.lessons import STEP_DTYPE, Lesson, align
+from gestured_train.tuning.lessons import Lesson, align, share_labels
 
 MANIFEST = SimpleNamespace(classes=CLASSES, published=tuple(GESTURES), step_us=80_000)
 PROMPTS = [Label("pinch", start_us, start_us + 2_000_000) for start_us in range(0, 28_000_000, 3_500_000)]
@@ -19,7 +19,7 @@ PROMPTS = [Label("pinch", start_us, start_us + 2_000_000) for start_us in range(
 
 def aligned(labels, peaks, presence=1.0):
     """Forty steps, where step n ends at n times 80 ms. Gives the steps that must and may be each gesture."""
-    steps = np.array([(row * 80_000, presence, False) for row in range(40)], STEP_DTYPE)
+    steps = np.array([(row * 80_000, presence, False, 0) for row in range(40)], STEP_DTYPE)
     scores = np.zeros((40, len(CLASSES)))
     for row, name, score in peaks:
         scores[row, CLASSES.index(name)] = score
@@ -57,6 +57,16 @@ def test_a_double_pinchs_first_closure_may_be_a_pinch():
 
 def test_a_label_with_no_hand_found_teaches_nothing_either_way():
     assert aligned([Label("pinch", 0, 160_000)], [], presence=0.2) == ({}, {"pinch": [1, 2, 3, 4, 5]}, 1)
+
+
+def test_of_two_hands_the_one_that_seems_to_gesture_learns_the_label():
+    labels = [Label("pinch", 0, 1_000_000), Label("swipe_left", 2_000_000, 2_500_000)]
+    steps = np.array([(row * 80_000, 1, False, 0) for row in range(40)], STEP_DTYPE)
+    scores = np.zeros((2, 40, len(CLASSES)))
+    scores[:, 10, CLASSES.index("pinch")] = 0.1, 0.3
+    scores[:, 30, CLASSES.index("swipe_left")] = 0.2, 0.0
+    hands = share_labels([Lesson(Traces(None, None, steps), labels)] * 2, scores, CLASSES)
+    assert [hand.labels for hand in hands] == [labels[1:], labels[:1]]
 
 
 @pytest.mark.parametrize(("share", "counts"), [(0.01, (1, 1)), (0.25, (2, 1)), (0.99, (7, 1))])

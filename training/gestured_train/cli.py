@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 app = command_group("Simulate a head-worn event camera, and train gestured's models on it.")
 
-RecipeName = Annotated[str, typer.Option("--recipe", help="default, smoke, or a TOML file.")]
+RecipeName = Annotated[str, typer.Option("--recipe", help="default, another included one, or a TOML file.")]
 RunFolder = Annotated[
     Path | None, typer.Option("--run", file_okay=False, help="For data and checkpoints. [default: runs/NAME]")
 ]
@@ -83,10 +83,8 @@ def simulate(
     recipe: RecipeName = "default", run: RunFolder = None, workers: Workers = _CORES, ray: Ray = None
 ) -> None:
     """Write a recipe's training shards and recordings."""
-    from gestured_train.run import TRAINING_SETS
-
     opened = _open(recipe, run, workers, ray)
-    for purpose in TRAINING_SETS:
+    for purpose in opened.training_sets:
         typer.echo(opened.simulate(purpose)[0].parent)
 
 
@@ -153,6 +151,25 @@ def evaluate(
     sized = opened.recipe.with_shards(test_gestures=gesture_shards, test_idle=idle_shards)
     figures = evaluate(replace(opened, recipe=sized), model or _finished(opened), output or opened.report)
     typer.echo(json.dumps(figures, indent=2))
+
+
+@app.command()
+def compare(
+    recipes: Annotated[
+        list[str] | None, typer.Argument(help="Names or TOML files. [default: modest and every helios-*]")
+    ] = None,
+    run: Annotated[Path, typer.Option(file_okay=False, help="For data, bundles and the table.")] = Path(
+        "runs/comparison"
+    ),
+    workers: Workers = _CORES,
+    ray: Ray = None,
+) -> None:
+    """Train several recipes, and score them all on the first one's test sets. Run it again to resume."""
+    from gestured_train.compare import compare
+    from gestured_train.recipe import compared_recipes, load_recipe
+
+    names = recipes or compared_recipes()
+    typer.echo(compare(_open(names[0], run, workers, ray), [load_recipe(name) for name in names]))
 
 
 @app.command()

@@ -9,8 +9,8 @@ from tqdm import tqdm
 
 from gestured.errors import GesturedError
 from gestured.recognition.bundle import Bundle, read_bundle
+from gestured.recognition.model import Model
 from gestured.recognition.recognizer import Recognizer
-from gestured.recognition.stages import Model
 from gestured.tools.report import as_json
 from gestured.tools.scoring import Score
 from gestured_train.learning.traces import passing_features_through
@@ -45,7 +45,9 @@ def fine_tune(folder: Path, model: Path, settings: Tuning, format: str | None = 
         trace_clip(clip, tracer, flipped) for clip in tqdm(learnt, "features") for flipped in (False, True)
     ]
     if not any(
-        (each.traces.seen & (each.traces.truth["presence"] >= MIN_PRESENCE)).any() for each in lessons
+        (each.traces.seen & (each.traces.truth["presence"] >= MIN_PRESENCE)).any()
+        for hands in lessons
+        for each in hands
     ):
         raise GesturedError(
             f"{folder}: the model finds no hand in the recordings that it would learn from. "
@@ -73,7 +75,7 @@ def fine_tune(folder: Path, model: Path, settings: Tuning, format: str | None = 
     if absent := [name for name in bundle.manifest.published if name not in labelled]:
         warnings.append(f"no {', '.join(absent)} was learnt from, so the tuned model may miss more of those")
     if unseen:
-        share = unseen / sum(len(lesson.labels) for lesson in lessons)
+        share = unseen / sum(len(hands[0].labels) for hands in lessons)
         warnings.append(f"no hand was found during {share:.0%} of the labels, which tuning cannot mend")
     if after.macro_f1 < before.macro_f1:
         warnings.append("the held-out F1 fell: keep the old model, raise --anchor, or record more")

@@ -4,7 +4,7 @@ import tomllib
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Self
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 from pydantic import (
@@ -13,12 +13,15 @@ from pydantic import (
     PositiveInt,
     ValidationError,
     field_validator,
+    model_validator,
 )
 
 from gestured.errors import GesturedError
+from gestured.recognition.bundle import Design
 from gestured.recognition.surface import SurfaceSpec
 from gestured_train.simulation.activity import Activity
 from gestured_train.simulation.episode import Episode, pick_activity
+from gestured_train.simulation.gestures import CLASSES, HELPERS
 from gestured_train.simulation.performer import FRAME_US
 from gestured_train.simulation.settings import Strict, World
 
@@ -26,6 +29,9 @@ RECIPES = Path(__file__).with_name("recipes")
 
 Layer = tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt]
 """A convolution's channels, kernel, stride and dilation."""
+
+Phase = Literal["in_float", "rotated", "mined", "quantised"]
+PHASES: tuple[Phase, ...] = get_args(Phase)
 
 
 class Episodes(Strict):
@@ -39,8 +45,9 @@ class Episodes(Strict):
 
 class Data(Strict):
     patches: Episodes = Field(description="Simulated around the hand alone, for stages 4 and 5")
-    frames: Episodes = Field(description="The whole sensor, for stages 2 to 5")
-    streams: Episodes = Field(description="Run through the finished stages 1 to 4, to calibrate stage 5")
+    frames: Episodes = Field(description="The whole sensor, for stages 2 and 3")
+    streams: Episodes | None = Field(None, description="Run through stages 1 to 4, to calibrate stage 5")
+    mining: Episodes | None = Field(None, description="Like `patches`, but new to the first round's model")
     test_gestures: Episodes
     test_idle: Episodes
 
@@ -53,11 +60,20 @@ class Schedule(Strict):
 
 
 class Convolutions(Strict):
-    """`layers` are trained in float first, and then quantisation-aware."""
+    """`layers` are trained through each phase that has a schedule, in the order of `PHASES`."""
 
     layers: list[Layer] = Field(min_length=1)
-    in_float: Schedule
-    quantised: Schedule
+    in_float: Schedule | None = None
+    quantised: Schedule | None = None
+
+    @property
+    def phases(self) -> list[Phase]:
+        return [phase for phase in PHASES if getattr(self, phase, None)]
+
+
+class CropConvolutions(Convolutions):
+    rotated: Schedule | None = Field(None, description="On crops turned by 25 to 40 degrees")
+    mined: Schedule | None = Field(None, description="On a first round's own aims and false gestures")
 
 
 class Head(Strict):
@@ -65,21 +81,31 @@ class Head(Strict):
     memory_steps: int = Field(ge=1, le=64)
     hidden: PositiveInt
     taught: Schedule
+    mined: Schedule | None = Field(None, description="In place of `taught`, in a second round")
     calibrated: Schedule
     gesture_weight: PositiveFloat = Field(1, description="Below 1, it trades misses for fewer false gestures")
+
+    @property
+    def first_round(self) -> dict[str, Any]:
+        """The settings that decide what a first round's stage 5 learns."""
+        return self.model_dump(include={"embedding", "memory_steps", "hidden", "taught", "gesture_weight"})
 
 
 class Recipe(Strict):
     name: str
     seed: int = Field(ge=0)
+    design: Design = "tracked"
+    hands: Literal[1, 2] = 1
+    labels: Literal["stroke_end", "window_share"] = "stroke_end"
+    return_classes: bool = True
     world: World = World()
     surface: SurfaceSpec = SurfaceSpec()
     crop_size: int = Field(ge=8, le=128)
     threshold: float = Field(0.65, gt=0, lt=1)
     data: Data
     locator: Convolutions
-    features: Convolutions
-    head: Head
+    features: CropConvolutions
+    head: Head | None = None
 
     @field_validator("surface")
     @classmethod
@@ -88,6 +114,39 @@ class Recipe(Strict):
             raise ValueError(f"step_us must be a multiple of {FRAME_US}, the simulator's frame")
         surface.check()
         return surface
+
+    @model_validator(mode="after")
+    def _check_design(self) -> Self:
+        features, tracked = self.features, self.design == "tracked"
+        needed = {
+            "head": self.head,
+            "data.streams": self.data.streams,
+            "features.quantised": features.quantised,
+        }
+        only_tracked = {"head": self.head, "features.mined": features.mined, "hands = 2": self.hands > 1}
+        only_helios = {
+            "features.rotated": features.rotated,
+            'labels = "window_share"': self.labels == "window_share",
+            "return_classes = false": not self.return_classes,
+        }
+        if tracked and (missing := [name for name, value in needed.items() if not value]):
+            raise ValueError(f"the tracked design needs {', '.join(missing)}")
+        if foreign := [name for name, value in (only_helios if tracked else only_tracked).items() if value]:
+            raise ValueError(f"the {self.design} design takes no {', '.join(foreign)}")
+        if bool(features.mined) != bool(self.data.mining):
+            raise ValueError("give both features.mined and data.mining, or neither")
+        if not (self.locator.phases and (features.in_float or features.phases == ["quantised"])):
+            raise ValueError("locator and features each need in_float, or quantised and no other schedule")
+        return self
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return tuple(name for name in CLASSES if self.return_classes or name not in HELPERS)
+
+    @property
+    def stored_surface(self) -> SurfaceSpec:
+        """What shards hold. Recipes that differ only in decay, or in a depth up to three, share them."""
+        return SurfaceSpec(self.surface.window_us, self.surface.step_us, depth=max(self.surface.depth, 3))
 
     def with_shards(self, **counts: int | None) -> Self:
         """The recipe with more or fewer shards in some sets. Those that both have are the same."""
@@ -107,16 +166,55 @@ class Recipe(Strict):
             yield Episode(self.world, seed, episodes.seconds, activity)
 
 
+def included_recipes() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(RECIPES.glob("*.toml"))}
+
+
+def compared_recipes() -> list[str]:
+    """The included recipes that share one budget."""
+    return ["modest", *sorted(name for name in included_recipes() if name.startswith("helios-"))]
+
+
 def load_recipe(name_or_path: str) -> Recipe:
     """A recipe that comes with the package, by name, or a TOML file."""
-    included = {path.stem: path for path in sorted(RECIPES.glob("*.toml"))}
-    path = included.get(name_or_path, Path(name_or_path))
+    path = _find(name_or_path, Path())
+    try:
+        return Recipe.model_validate(_read_tables(path, []))
+    except ValidationError as error:
+        faults = (": ".join(filter(None, [".".join(map(str, f["loc"])), f["msg"]])) for f in error.errors())
+        raise GesturedError(f"{path}: {'; '.join(faults)}") from error
+
+
+def _find(name_or_path: str, folder: Path) -> Path:
+    included = included_recipes()
+    path = included.get(name_or_path, folder / name_or_path)
     if not path.is_file():
         raise GesturedError(f"no recipe {name_or_path!r}: give a TOML file, or one of {', '.join(included)}")
+    return path
+
+
+def _read_tables(path: Path, extenders: list[Path]) -> dict[str, Any]:
+    """A file's settings, laid over those of the recipe that it `extends`."""
+    if path.resolve() in extenders:
+        raise GesturedError(f"{path} extends itself: end the chain at a recipe with no `extends`")
     try:
-        return Recipe.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-    except ValidationError as error:
-        faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
-        raise GesturedError(f"{path}: {faults}") from error
+        tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except ValueError as error:
         raise GesturedError(f"{path} is not TOML in UTF-8: {error}") from error
+    if "extends" not in tables:
+        return tables
+    base = _find(str(tables.pop("extends")), path.parent)
+    return _overlaid(_read_tables(base, [*extenders, path.resolve()]), tables)
+
+
+def _overlaid(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """Tables are merged, but for `activities`, whose shares belong together. `false` removes a table."""
+    merged = dict(base)
+    for key, value in changes.items():
+        if not isinstance(base.get(key), dict) or key == "activities":
+            merged[key] = value
+        elif value is False:
+            del merged[key]
+        else:
+            merged[key] = _overlaid(base[key], value) if isinstance(value, dict) else value
+    return merged

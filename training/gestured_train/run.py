@@ -25,8 +25,6 @@ from gestured_train.simulation.shards import write_shard
 
 Result = TypeVar("Result")
 
-TRAINING_SETS = ("patches", "frames", "streams")
-
 
 @dataclass(frozen=True)
 class Run:
@@ -44,6 +42,12 @@ class Run:
     def report(self) -> Path:
         return self.folder / "report"
 
+    @property
+    def training_sets(self) -> list[str]:
+        return [
+            name for name in ("patches", "frames", "mining", "streams") if getattr(self.recipe.data, name)
+        ]
+
     def path(self, name: str, *settings: object) -> Path:
         return self.folder / f"{name}-{hashlib.sha256(to_json(settings)).hexdigest()[:8]}"
 
@@ -51,7 +55,7 @@ class Run:
         recipe = self.recipe
         episodes: Episodes = getattr(recipe.data, purpose)
         each = episodes.model_dump(exclude={"shards"})
-        folder = self.path(purpose, recipe.seed, recipe.world, recipe.surface, CLASSES, each)
+        folder = self.path(purpose, recipe.seed, recipe.world, recipe.stored_surface, CLASSES, each)
         return [folder / f"{number:04}" for number in range(episodes.shards)]
 
     def simulate(self, purpose: str, part: int = 0, parts: int = 1) -> list[Path]:
@@ -83,8 +87,8 @@ class Run:
         unfinished = folder.with_suffix(".partial")
         shutil.rmtree(unfinished, ignore_errors=True)
         unfinished.mkdir(parents=True)
-        episodes, spec = self.recipe.episodes(purpose, number), self.recipe.surface
-        if purpose in ("patches", "frames"):
+        episodes, spec = self.recipe.episodes(purpose, number), self.recipe.stored_surface
+        if purpose in ("patches", "frames", "mining"):
             write_shard(unfinished, episodes, spec, whole_sensor=purpose == "frames")
         else:
             for index, episode in enumerate(episodes):

@@ -11,7 +11,7 @@ def as_markdown(figures: Figures) -> str:
     model = figures["model"]
     blocks = [
         f"# The model `{model['name']}` on simulated wearers",
-        "**Every figure here is simulated. None comes from a real wearer or camera.** The int8 bundle ran "
+        "**Every figure here is simulated. None comes from a real wearer or camera.** The bundle ran "
         f"through the real recognizer at a threshold of {figures['threshold']:g}, on {figures['wearers']} "
         f"gesturing wearers ({figures['hours']:.3g} hours) and {figures['idle']['hours']:.3g} idle hours. "
         f"Its seed is {model['seed']}; `report.json` has its files' hashes.",
@@ -31,7 +31,7 @@ def as_markdown(figures: Figures) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     lines = [f"| {' | '.join(map(str, row))} |" for row in (header, *rows)]
     return "\n".join([lines[0], "|---" * len(header) + "|", *lines[1:]])
 
@@ -59,7 +59,7 @@ def _summary(figures: Figures) -> str:
         "Macro F1 of int8, less float's": _measured(against and against["difference"], "{:+.3f}"),
         "Size": f"{size['parameters']:,} parameters, {size['mflops']:.1f} MFLOPs a step",
     }
-    return _table(("Measure", "Simulated"), rows.items())
+    return table(("Measure", "Simulated"), rows.items())
 
 
 def _gestures(figures: Figures) -> list[str]:
@@ -69,7 +69,7 @@ def _gestures(figures: Figures) -> list[str]:
         for name, row in figures["gestures"].items()
     )
     header = ("Gesture", "Made", "Hits", "False", "Misses", "Precision", "Recall", "F1")
-    return ["## Gestures", _table(header, rows)]
+    return ["## Gestures", table(header, rows)]
 
 
 def _conditions(figures: Figures) -> list[str]:
@@ -79,7 +79,7 @@ def _conditions(figures: Figures) -> list[str]:
         "## Conditions",
         f"Dim is under {DIM_LUX} lux. A steady hand moves under {STEADY_PX_S} pixels a second.",
         "![Macro F1 by condition](conditions.png)",
-        _table(("Condition", "Wearers", "Gestures", "Macro F1"), rows),
+        table(("Condition", "Wearers", "Gestures", "Macro F1"), rows),
     ]
 
 
@@ -98,11 +98,11 @@ def _false_gestures(figures: Figures) -> list[str]:
         "## False gestures",
         f"A moving hand is in view for {idle['share_with_moving_hand']:.0%} of the idle time. "
         "Intervals are exact Poisson ones, which take false gestures to be independent.",
-        _table(
+        table(
             ("Activity", *_RATE_COLUMNS), ((name, *_rate(row)) for name, row in idle["by_activity"].items())
         ),
         "![Misses against false gestures an hour](thresholds.png)",
-        _table(("Threshold", "Macro F1", "Misses", *_RATE_COLUMNS), swept),
+        table(("Threshold", "Macro F1", "Misses", *_RATE_COLUMNS), swept),
     ]
 
 
@@ -116,13 +116,16 @@ def _delay(figures: Figures) -> list[str]:
         "Sensor time from a stroke's end to its swipe or immediate pinch, without the time to compute it. "
         "A negative delay is a decision before the stroke has quite ended.",
         "![Delay](delay.png)",
-        _table(("Gesture", "Hits", "Median, ms", "90th percentile, ms"), rows),
+        table(("Gesture", "Hits", "Median, ms", "90th percentile, ms"), rows),
     ]
 
 
 def _against_float(against: Figures | None) -> list[str]:
     if against is None:
-        return ["## int8 against float", "Not measured: it needs the checkpoints that made this bundle."]
+        return [
+            "## int8 against float",
+            "Not measured: it needs the float and int8 checkpoints that made this bundle.",
+        ]
     rows = (
         (name, f"{f1:.3f}", f"{against['float'].get(name, 0):.3f}") for name, f1 in against["int8"].items()
     )
@@ -130,7 +133,7 @@ def _against_float(against: Figures | None) -> list[str]:
         "## int8 against float",
         f"F1 on the same events of {against['wearers']} wearers. The float model is stages 2 to 4 as they "
         "were before quantisation-aware training, under the same stage 5, which learnt from int8 features.",
-        _table(("Gesture", "int8", "Float"), rows),
+        table(("Gesture", "int8", "Float"), rows),
     ]
 
 
@@ -140,5 +143,5 @@ def _size(size: Figures) -> list[str]:
     return [
         "## Size",
         "Convolutions and dense layers, for a step in which every stage runs. A multiply-add is two FLOPs.",
-        _table(("Part", "Parameters", "MFLOPs"), rows),
+        table(("Part", "Parameters", "MFLOPs"), rows),
     ]

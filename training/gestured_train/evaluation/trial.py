@@ -1,13 +1,15 @@
 """One test episode through the real recognizer, and all that a report needs to remember of it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from gestured.columns import Columns
+from gestured.recognition.bundle import Manifest
+from gestured.recognition.model import Model
 from gestured.recognition.recognizer import Recognizer, Step
-from gestured.recognition.stages import Model
 from gestured.recognition.trigger import Gesture
 from gestured.tools.labels import Label
 from gestured.tools.scoring import Score, score_recording
@@ -48,26 +50,37 @@ class Trial:
         return score_recording(self.gestures if gestures is None else gestures, self.labels, self.duration_us)
 
 
-def run_trial(episode: Episode, model: Model, float_twin: Model | None = None) -> Trial:
-    """Simulate the episode once. Both models see the same events, and every threshold the same scores."""
-    recognizer = Recognizer(model, pairing_ms=PAIRING_MS)
-    twin = Recognizer(float_twin, pairing_ms=PAIRING_MS) if float_twin else None
-    step_us = model.manifest.step_us
+class _Witness:
+    """One model's recognizer, and every step that it has read."""
+
+    def __init__(self, model: Model) -> None:
+        self.recognizer = Recognizer(model, pairing_ms=PAIRING_MS)
+        self.steps: list[Step] = []
+        self.vectors: list[Array] = []
+
+    def keep(self, steps: Iterable[Step]) -> None:
+        for step in steps:
+            self.steps.append(step)
+            self.vectors.append(self.recognizer.stages.vector)
+
+
+def run_trials(episode: Episode, models: Sequence[Model]) -> list[Trial]:
+    """Simulate the episode once. Every model sees the same events, and every threshold the same scores."""
+    witnesses = [_Witness(model) for model in models]
+    for events in episode.events(models[0].manifest.step_us):
+        columns = Columns.of(events)
+        for witness in witnesses:
+            witness.keep(witness.recognizer.steps(columns))
+    for witness in witnesses:
+        witness.keep(witness.recognizer.last_steps())
+    return [_trial(episode, witness) for witness in witnesses]
+
+
+def _trial(episode: Episode, witness: _Witness) -> Trial:
+    recognizer, steps = witness.recognizer, witness.steps
+    manifest = recognizer.model.manifest
+    step_us = manifest.step_us
     truth = step_truth(episode, step_us)
-    steps: list[Step] = []
-    vectors: list[Array] = []
-    in_float: list[Gesture] = []
-
-    def keep(step: Step) -> None:
-        steps.append(step)
-        vectors.append(recognizer.stages.vector)
-
-    for events in episode.events(step_us):
-        for step in recognizer.steps(events):
-            keep(step)
-        in_float += twin.feed(events) if twin else []
-    for step in recognizer.last_steps():
-        keep(step)
     speeds = np.linalg.norm(np.diff(truth["box"][:, :2], axis=0), axis=1) * 1e6 / step_us
     return Trial(
         conditions=episode.conditions,
@@ -80,9 +93,9 @@ def run_trial(episode: Episode, model: Model, float_twin: Model | None = None) -
         gestures=[gesture for step in steps for gesture in step.gestures],
         immediate=[gesture for step in steps for gesture in step.immediate],
         swept={each: _retriggered(recognizer, steps, each) for each in {*THRESHOLDS, recognizer.threshold}},
-        in_float=in_float + twin.flush() if twin else None,
-        confusion=step_confusion(steps, truth, model.manifest.classes, step_us),
-        embeddings=_one_of_each_class(steps, vectors, truth, step_us),
+        in_float=None,
+        confusion=step_confusion(steps, truth, manifest.classes, step_us),
+        embeddings=_one_of_each_class(steps, witness.vectors, truth, manifest),
     )
 
 
@@ -114,12 +127,13 @@ def _retriggered(recognizer: Recognizer, steps: Sequence[Step], threshold: float
 
 
 def _one_of_each_class(
-    steps: Sequence[Step], vectors: Sequence[Array], truth: Array, step_us: int
+    steps: Sequence[Step], vectors: Sequence[Array], truth: Array, manifest: Manifest
 ) -> dict[str, list[float]]:
     chosen = {}
     for index in np.random.default_rng(0).permutation(len(steps)):
-        row, aim = steps[index].t_us // step_us - 1, steps[index].reading.aim
+        row, aim = steps[index].t_us // manifest.step_us - 1, steps[index].reading.aim
         if aim and row < len(truth):
             name = CLASSES[truth["label"][row]]
-            chosen[MIRRORS.get(name, name) if aim.left else name] = vectors[index]
+            mirrored = aim.left and manifest.design == "tracked"
+            chosen[MIRRORS.get(name, name) if mirrored else name] = vectors[index]
     return {name: vector.astype(float).round(3).tolist() for name, vector in chosen.items()}

@@ -6,14 +6,16 @@ Here an aim is a row of `Aim`'s fields.
 import numpy as np
 
 from gestured.events import SENSOR_SIDE
-from gestured.recognition.crop import CROP_SHARE
+from gestured.recognition.crop import CROP_SHARE, Aim
 from gestured_train.simulation.geometry import Array, Rng, apply
 from gestured_train.simulation.gestures import CLASSES, GESTURES, MIRRORS
 from gestured_train.simulation.labelling import THUMB_MIRROR, TRUTH_DTYPE
 from gestured_train.simulation.performer import UNTRACKED
 from gestured_train.simulation.shards import PATCH_REACH
 
-CROP_DTYPE = np.dtype([*TRUTH_DTYPE.descr, ("correction", "f4", 6), ("lost", "?")])
+CROP_DTYPE = np.dtype(
+    [*TRUTH_DTYPE.descr, ("aim", "f4", len(Aim._fields)), ("correction", "f4", 6), ("lost", "?")]
+)
 
 READABLE, FINDABLE = 0.45, 0.75
 """How many box sides off a crop may be and still show a gesture, and still show where the hand is."""
@@ -32,11 +34,6 @@ def mirror_truth(truth: Array) -> Array:
     mirrored["heading"] *= -1
     mirrored["velocity"][:, 0] *= -1
     return mirrored
-
-
-def labels_in_crops(truth: Array, mirrored: Array) -> Array:
-    labels: Array = np.where(mirrored, _mirror_labels(truth), truth)
-    return labels
 
 
 def room(reaches: Array) -> Array:
@@ -70,6 +67,15 @@ def jittered_aims(
     )
 
 
+def nudged(rng: Rng, aims: Array) -> Array:
+    """The aims, moved, scaled and turned just enough to give other pixels."""
+    moved = aims.astype(float)
+    moved[:, :2] += rng.normal(0, 0.02, (len(aims), 2)) * aims[:, 2:3]
+    moved[:, 2] *= np.exp(rng.normal(0, 0.04, len(aims)))
+    moved[:, 3] += rng.normal(0, 0.06, len(aims))
+    return moved
+
+
 def truth_in_crops(truth: Array, following: Array, aims: Array) -> Array:
     """Rows of `CROP_DTYPE`. `following` is the truth a step later, which `correction` leads to.
 
@@ -79,7 +85,8 @@ def truth_in_crops(truth: Array, following: Array, aims: Array) -> Array:
     flip, cosine, sine = 1 - 2 * left, np.cos(heading) / side, np.sin(heading) / side
     to_crop = np.stack([flip * cosine, flip * sine, -sine, cosine], axis=1).reshape(-1, 2, 2)
     seen = np.zeros(len(truth), CROP_DTYPE)
-    seen[list(TRUTH_DTYPE.fields or ())] = labels_in_crops(truth, left > 0)
+    seen[list(TRUTH_DTYPE.fields or ())] = np.where(left > 0, _mirror_labels(truth), truth)
+    seen["aim"] = aims
 
     origins = centre[:, None] - np.arange(truth["landmarks"].shape[1])[:, None] * velocity[:, None]
     marks = apply(to_crop[:, None, None], truth["landmarks"] - origins[:, :, None]) / CROP_SHARE + 0.5

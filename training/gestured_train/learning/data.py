@@ -2,17 +2,23 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from gestured.recognition.crop import Aim, crop, with_flow
 from gestured.recognition.surface import COARSE_SIDE, POOL, Bytes, Surface, SurfaceSpec, stack
-from gestured_train.learning.aims import jittered_aims, mirror_truth, truth_in_crops
+from gestured_train.learning.aims import jittered_aims, mirror_truth, nudged, truth_in_crops
 from gestured_train.simulation.geometry import Array, Rng
 from gestured_train.simulation.gestures import CLASSES, GESTURES
 from gestured_train.simulation.performer import REST, UNKNOWN, UNTRACKED
 from gestured_train.simulation.shards import Shard
+
+MINED_WEIGHT = 8.0
+"""A step that gave a false gesture is drawn this often, where a gesture's is drawn 4 times."""
+
+OWN_AIM_SHARE = 0.65
+"""Of the crops of a second round, those that are cut where the first round's tracker cut them."""
 
 
 def is_stroke(truth: Array) -> Array:
@@ -43,13 +49,18 @@ class Steps:
         self._planes = Surface(spec).planes
 
     @classmethod
-    def read(cls, folders: Sequence[Path], spec: SurfaceSpec) -> Self:
-        return cls([Shard(folder) for folder in folders], spec)
+    def read(cls, folders: Sequence[Path], spec: SurfaceSpec, by_window_share: bool = False) -> Self:
+        return cls([Shard(folder, by_window_share) for folder in folders], spec)
 
     def crop(self, row: int, aim: Aim, size: int) -> Bytes:
         shard, local = self._find(row)
         shard.restore(local, self._planes)
         return crop(self._planes, aim, size, self._spec)
+
+    def crops(self, rows: Array, aims: Array, size: int) -> Bytes:
+        return np.stack(
+            [self.crop(row, Aim(*aim), size) for row, aim in zip(rows, aims.tolist(), strict=True)]
+        )
 
     def coarse(self, rows: Array) -> Bytes:
         images = []
@@ -67,25 +78,41 @@ class Steps:
         return self._shards[number], int(row - self._starts[number])
 
 
-class CropBatches:
-    """Crops for stage 4, with gestures drawn more often than the rests between them."""
+def _crop_weights(truth: Array) -> Array:
+    """Gestures are drawn more often than the rests between them. An episode's last step is never drawn."""
+    shares = dict.fromkeys(GESTURES, 4.0) | {REST: 0.5, UNKNOWN: 0.8, UNTRACKED: 0.5}
+    weights = np.array([shares.get(name, 1.5) for name in CLASSES])[truth["label"]]
+    drawn: Array = np.maximum(weights, 2 * is_stroke(truth)) * np.append(truth["step"][1:] > 0, False)
+    return drawn
 
-    def __init__(self, steps: Steps, size: int) -> None:
-        self._steps, self._size = steps, size
-        shares = dict.fromkeys(GESTURES, 4.0) | {REST: 0.5, UNKNOWN: 0.8, UNTRACKED: 0.5}
-        weights = np.array([shares.get(name, 1.5) for name in CLASSES])[steps.truth["label"]]
-        has_next = np.append(steps.truth["step"][1:] > 0, False)
-        self._sample = Sampler(np.maximum(weights, 2 * is_stroke(steps.truth)) * has_next)
+
+class Mined(NamedTuple):
+    """For each step: where a first round's tracker aimed, and whether it led up to a false gesture."""
+
+    aims: Array
+    misread: Array
+
+
+class CropBatches:
+    """Crops for stage 4 of the tracked design."""
+
+    def __init__(self, steps: Steps, size: int, mined: Mined | None = None) -> None:
+        self._steps, self._size, self._mined = steps, size, mined
+        weights = _crop_weights(steps.truth)
+        self._sample = Sampler(
+            np.where(mined.misread & (weights > 0), MINED_WEIGHT, weights) if mined else weights
+        )
 
     def __call__(self, rng: Rng, count: int, progress: float) -> tuple[Bytes, Array]:
         steps, rows = self._steps, self._sample(rng, count)
         truth = steps.truth[rows]
         # Training starts on aims that are nearly right. A tracker's errors add up over steps.
-        slack = rng.uniform(0.8, 2, count) if progress > 0.15 else 1
+        slack = rng.uniform(0.8, 2, count) if progress > 0.15 or self._mined else 1
         aims = jittered_aims(rng, truth, steps.reaches[rows], found_share=0.2, slack=slack)
-        crops = np.stack(
-            [steps.crop(row, Aim(*aim), self._size) for row, aim in zip(rows, aims.tolist(), strict=True)]
-        )
+        if self._mined:
+            own = rng.random((count, 1)) < OWN_AIM_SHARE
+            aims = np.where(own, nudged(rng, self._mined.aims[rows]), aims)
+        crops = steps.crops(rows, aims, self._size)
         # Training ends on events as the sensor gave them.
         if progress < 0.85:
             # A third have light and dark exchanged, which leaves their motion as it was.
@@ -97,13 +124,29 @@ class CropBatches:
         return with_flow(crops), truth_in_crops(truth, steps.truth[rows + 1], aims)
 
 
+class BoxBatches:
+    """Crops for stage 4 of the `helios` design: boxes as a locator finds them, and half in a mirror."""
+
+    def __init__(self, steps: Steps, size: int, rotated: bool) -> None:
+        self._steps, self._size, self._rotated = steps, size, rotated
+        self._sample = Sampler(_crop_weights(steps.truth))
+
+    def __call__(self, rng: Rng, count: int, progress: float) -> tuple[Bytes, Array]:
+        steps, rows = self._steps, self._sample(rng, count)
+        truth = steps.truth[rows]
+        boxes = jittered_aims(rng, truth, steps.reaches[rows], found_share=0.5)[:, :3]
+        turns = np.radians(rng.uniform(25, 40, count)) * rng.choice([-1, 1], count) * self._rotated
+        aims = np.column_stack([boxes, turns, rng.random(count) < 0.5, np.zeros((count, 2))])
+        images = steps.crops(rows, aims, self._size).transpose(0, 2, 3, 1, 4)
+        return images.reshape(*images.shape[:3], -1), truth_in_crops(truth, truth, aims)
+
+
 class CoarseBatches:
     """Whole downsampled stacks for stage 2: shifted, and sometimes laid over another scene."""
 
     def __init__(self, steps: Steps) -> None:
         self._steps, truth = steps, steps.truth
-        # With two hands in view, only a gesture says which one to find.
-        self._sample = Sampler(np.where(is_stroke(truth), 4, ~truth["second_hand"]))
+        self._sample = Sampler(np.where(is_stroke(truth), 4, 1))
         self._empty = np.flatnonzero(~truth["in_view"] & ~truth["second_hand"])
 
     def __call__(self, rng: Rng, count: int, progress: float) -> tuple[Bytes, Array]:

@@ -1,6 +1,8 @@
 """Writes trained networks in the forms that the runtime reads."""
 
-from typing import Any
+import math
+from copy import deepcopy
+from typing import Any, NamedTuple
 
 import numpy as np
 from onnx import NodeProto, TensorProto, helper, numpy_helper
@@ -131,7 +133,24 @@ def _serialised(
     return serialised
 
 
-def float_layer(name: str, layer: nn.Linear, input_scale: float = 1.0) -> dict[str, Floats]:
-    """A dense layer as the runtime applies it, to inputs that are `input_scale` times too large."""
-    weight = np.ascontiguousarray(layer.weight.detach().numpy().T) * np.float32(input_scale)
-    return {f"{name}.weight": weight, f"{name}.bias": layer.bias.detach().numpy()}
+class Exported(NamedTuple):
+    """`scale` is the real value of one step of the graph's features."""
+
+    graph: bytes
+    layer: dict[str, Floats]
+    scale: float
+
+
+def export(backbone: Backbone, float_scale: float = 1.0) -> Exported:
+    """An int8 graph if the backbone is quantised, and otherwise a float one with features in that scale."""
+    side, channels = backbone.input_side, 4 * math.ceil(backbone.input_channels / 4)
+    if layers := quantised_layers(backbone):
+        scale, graph = layers[-1].output_scale, int8_graph(backbone, side, channels)
+    else:
+        folded = deepcopy(backbone)
+        folded.quantise()
+        scale, graph = float_scale, float_graph(folded, side, channels, float_scale)
+    name, attribute = backbone.exported
+    dense = backbone.get_submodule(attribute).state_dict()
+    weight = np.ascontiguousarray(dense["weight"].numpy().T) * np.float32(scale)
+    return Exported(graph, {f"{name}.weight": weight, f"{name}.bias": dense["bias"].numpy()}, scale)

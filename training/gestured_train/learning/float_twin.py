@@ -1,16 +1,14 @@
 """A bundle's float twin: stages 2 to 4 as they were before quantisation, under the same stage 5."""
 
-from copy import deepcopy
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from gestured.recognition.bundle import Bundle
-from gestured.recognition.surface import COARSE_SIDE
-from gestured_train.learning.export import float_graph, float_layer, int8_graph, quantised_layers
+from gestured_train.learning.export import export
 from gestured_train.learning.fit import load_weights
-from gestured_train.learning.network import Features, Locator
-from gestured_train.learning.train import checkpoints
+from gestured_train.learning.network import new_backbone
+from gestured_train.learning.phases import checkpoint
 from gestured_train.recipe import Recipe
 from gestured_train.run import Run
 
@@ -21,33 +19,22 @@ def float_twin(folder: Path, bundle: Bundle) -> Bundle | None:
         recipe = Recipe.model_validate(bundle.manifest.recipe)
     except ValidationError:
         return None
-    run, depth, size = Run(recipe, folder), recipe.surface.depth, recipe.crop_size
-    locator, features = (
-        Locator(2 * depth, recipe.locator.layers),
-        Features(4 * depth, size, recipe.features.layers),
+    run, twins = Run(recipe, folder), []
+    for name, shipped in (("locator", bundle.locator_graph), ("features", bundle.feature_graph)):
+        phases = getattr(recipe, name).phases
+        if phases[-1] != "quantised" or len(phases) == 1:
+            return None
+        before, after = checkpoint(run, name, phases[:-1]), checkpoint(run, name, phases)
+        if not (before.exists() and after.exists()):
+            return None
+        in_float, in_int8 = new_backbone(recipe, name), new_backbone(recipe, name)
+        in_int8.quantise()
+        load_weights(in_int8, after)
+        load_weights(in_float, before)
+        if (made := export(in_int8)).graph != shipped:
+            return None
+        twins.append(export(in_float, made.scale))
+    locator, features = twins
+    return Bundle(
+        bundle.manifest, locator.graph, features.graph, bundle.layers | locator.layer | features.layer
     )
-    graphs, layers = [], dict(bundle.layers)
-    for name, network, (side, channels), shipped, (layer_name, layer) in (
-        (
-            "locator",
-            locator,
-            (COARSE_SIDE, recipe.surface.input_channels),
-            bundle.locator_graph,
-            ("box", locator.dense),
-        ),
-        ("features", features, (size, 4 * depth), bundle.feature_graph, ("aim", features.aim)),
-    ):
-        in_float, in_int8 = checkpoints(run, name)
-        if not (in_float.exists() and in_int8.exists()):
-            return None
-        quantised = deepcopy(network)
-        quantised.quantise()
-        load_weights(quantised, in_int8)
-        if int8_graph(quantised, side, channels) != shipped:
-            return None
-        scale = quantised_layers(quantised)[-1].output_scale
-        load_weights(network, in_float)
-        network.quantise()
-        graphs.append(float_graph(network, side, channels, scale))
-        layers |= float_layer(layer_name, layer, scale)
-    return Bundle(bundle.manifest, graphs[0], graphs[1], layers)

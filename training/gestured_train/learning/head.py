@@ -1,6 +1,6 @@
 """Stage 5, and how it learns from the features of finished earlier stages."""
 
-from functools import partial
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -8,14 +8,18 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gestured.recognition.bundle import Bundle, Floats
+from gestured.recognition.bundle import Floats
+from gestured_train.learning.data import Mined
 from gestured_train.learning.fit import fit
 from gestured_train.learning.losses import gesture_losses
-from gestured_train.learning.traces import Traces, trace_shard
+from gestured_train.learning.traces import Traces
 from gestured_train.recipe import Head, Schedule
 from gestured_train.run import Run, shard_names
-from gestured_train.simulation.geometry import Rng
+from gestured_train.simulation.geometry import Array, Rng
 from gestured_train.simulation.gestures import CLASSES
+
+MINED_SHARE = 0.25
+"""Of the runs in a batch, those that lead to a first round's false gesture."""
 
 _BUNDLE_NAMES = {
     "memory.weight_ih_l0": "input.weight",
@@ -30,7 +34,7 @@ class RecurrentHead(nn.Module):
 
     def __init__(self, features: int, scale: float, head: Head, classes: int) -> None:
         super().__init__()
-        self._scale = scale
+        self.settings, self._scale = head, scale
         self.embed = nn.Linear(features, head.embedding)
         self.memory = nn.GRU(head.embedding, head.hidden, batch_first=True)
         self.classes = nn.Linear(head.hidden, classes)
@@ -56,41 +60,44 @@ class RecurrentHead(nn.Module):
         )
 
 
-def train_head(run: Run, bundle: Bundle, scale: float, locator: Path, features: Path) -> RecurrentHead:
-    """Stage 5: taught on the patches, then calibrated on streams that no earlier stage has seen.
-
-    Steps are drawn as often as they occur, so that a score is a probability in ordinary wear.
-    """
-    recipe, settings = run.recipe, run.recipe.head
-    patches_file = run.path("patch-features", features.name, settings.memory_steps)
-    streams_file = run.path(
-        "stream-features", patches_file.name, locator.name, shard_names(run.shard_folders("streams"))
-    )
-    patches = _traces(run, bundle, "patches", patches_file)
-    streams = _traces(run, bundle, "streams", streams_file)
-    torch.manual_seed(recipe.seed)
+def teach_head(
+    run: Run, patches: Traces, scale: float, makers: Sequence[str], mined: Mined | None = None
+) -> RecurrentHead:
+    """`makers` name the checkpoints that gave the features. Some runs end at a step that was mined."""
+    settings = run.recipe.head
+    assert settings
+    torch.manual_seed(run.recipe.seed)
     head = RecurrentHead(patches.features.shape[1], scale, settings, len(CLASSES))
+    misread = np.flatnonzero(mined.misread & patches.seen) if mined else np.zeros(0, int)
 
-    def learn(name: str, traces: Traces, schedule: Schedule) -> None:
-        def losses(rng: Rng, count: int, progress: float) -> dict[str, Tensor]:
-            rows = traces.runs(rng, count)
-            logits = head(torch.from_numpy(traces.features[rows])).flatten(0, 1)
-            return gesture_losses(logits, traces.truth[rows.ravel()], settings.gesture_weight)
+    def draw(rng: Rng, count: int) -> Array:
+        hard = round(count * MINED_SHARE) if len(misread) else 0
+        return np.concatenate([patches.runs(rng, count - hard), patches.runs_to(rng.choice(misread, hard))])
 
-        checkpoint = run.path(name, streams_file.name, settings).with_suffix(".pt")
-        fit(head, losses, schedule, checkpoint, recipe.seed)
-
-    learn("head", patches, settings.taught)
-    learn("calibration", streams, settings.calibrated)
+    schedule = (mined and settings.mined) or settings.taught
+    _learn(run, head, patches, draw, schedule, run.path("head", makers, settings.first_round, schedule))
     return head
 
 
-def _traces(run: Run, bundle: Bundle, purpose: str, path: Path) -> Traces:
-    path, unfinished = path.with_suffix(".npz"), path.with_suffix(".partial.npz")
-    if not path.exists():
-        shards = range(len(run.simulate(purpose)))
-        parts = run.map(f"{purpose}: features", partial(trace_shard, run, bundle, purpose), shards)
-        Traces.join(parts).save(unfinished)
-        unfinished.replace(path)
-    with np.load(path) as arrays:
-        return Traces(**arrays)
+def calibrate_head(run: Run, head: RecurrentHead, streams: Traces, makers: Sequence[str]) -> None:
+    """Steps are drawn as often as they occur, so that a score is a probability in ordinary wear."""
+    settings = run.recipe.head
+    assert settings
+    path = run.path("calibration", makers, settings, shard_names(run.shard_folders("streams")))
+    _learn(run, head, streams, streams.runs, settings.calibrated, path)
+
+
+def _learn(
+    run: Run,
+    head: RecurrentHead,
+    traces: Traces,
+    draw: Callable[[Rng, int], Array],
+    schedule: Schedule,
+    path: Path,
+) -> None:
+    def losses(rng: Rng, count: int, progress: float) -> dict[str, Tensor]:
+        rows = draw(rng, count)
+        logits = head(torch.from_numpy(traces.features[rows])).flatten(0, 1)
+        return gesture_losses(logits, traces.truth[rows.ravel()], head.settings.gesture_weight)
+
+    fit(head, losses, schedule, path.with_suffix(".pt"), run.recipe.seed)

@@ -6,7 +6,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from gestured.events import SENSOR_SIDE
-from gestured.recognition.stages import TYPICAL_BOX_SIDE
+from gestured.recognition.bids import HAND_REACH, TYPICAL_BOX_SIDE
 from gestured_train.simulation.geometry import Array
 from gestured_train.simulation.gestures import CLASSES, GESTURES
 from gestured_train.simulation.labelling import LANDMARKS
@@ -19,17 +19,22 @@ def column(truth: Array, name: str) -> Tensor:
 
 
 def box_losses(cells: Tensor, truth: Array) -> dict[str, Tensor]:
-    """`cells` are `(batch, row, column, 7)`, read as `Model.locate` reads them.
+    """`cells` are `(batch, row, column, 7)`, read as `Bids` reads them.
 
-    Any cell near the hand may win the bidding, so each of those must give the right box.
+    Any cell near the hand may win the bidding, so each of those must give the right box. Cells beyond
+    its reach must bid for nothing, unless a second hand is somewhere among them.
     """
     side = cells.shape[1]
     box, in_view = column(truth, "box"), column(truth, "in_view")
     offsets = box[:, None, :2] * (side / SENSOR_SIDE) - _cell_centres(side)
     near = (offsets.abs().amax(dim=2) <= 1) & in_view[:, None]
+    beyond = (offsets.abs().amax(dim=2) > 0.8 * HAND_REACH * side / SENSOR_SIDE) | ~in_view[:, None]
+    alone = ~column(truth, "second_hand")[:, None]
     cells = cells.flatten(1, 2)
 
     bids = functional.pad(cells[..., 0], (0, 1))
+    contested = bids.masked_fill(functional.pad(beyond & ~alone, (0, 1)), -np.inf)
+    elsewhere = bids.masked_fill(functional.pad(~(beyond & alone), (0, 1)), -np.inf)
     may_pass = ~(in_view & (column(truth, "moving") | (column(truth, "label") < len(GESTURES))))
     sizes = (box[:, None, 2:] / TYPICAL_BOX_SIDE).log().expand(-1, side * side, -1)
     errors = functional.smooth_l1_loss(
@@ -41,7 +46,8 @@ def box_losses(cells: Tensor, truth: Array) -> dict[str, Tensor]:
     lie = lie + functional.softplus(torch.where(left, -cells[..., 6], cells[..., 6]))
     return {
         "lie": 0.7 * (lie * near).sum() / near.sum().clamp(min=1),
-        "presence": surprise(bids, torch.cat([near, may_pass[:, None]], dim=1)).mean(),
+        "presence": surprise(contested, torch.cat([near, may_pass[:, None]], dim=1)).mean(),
+        "elsewhere": 0.5 * elsewhere.logsumexp(dim=1).mean(),
         "box": 2 * (errors * near).sum() / near.sum().clamp(min=1),
     }
 

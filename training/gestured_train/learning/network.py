@@ -5,6 +5,7 @@ from itertools import accumulate
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from gestured.recognition.crop import FLOW_ZERO
 from gestured.recognition.surface import COARSE_SIDE
@@ -13,15 +14,17 @@ from gestured_train.learning.losses import (
     LANDMARK_OUTPUTS,
     aim_losses,
     box_losses,
+    column,
     gesture_losses,
     landmark_losses,
     thumb_loss,
 )
 from gestured_train.learning.quantise import INPUT_SCALE, QuantisedConv
-from gestured_train.recipe import Layer
+from gestured_train.recipe import Layer, Recipe
 from gestured_train.simulation.geometry import Array
 from gestured_train.simulation.gestures import CLASSES
 from gestured_train.simulation.labelling import THUMB_TARGETS
+from gestured_train.simulation.performer import UNKNOWN
 
 
 class Backbone(nn.Module):
@@ -33,8 +36,12 @@ class Backbone(nn.Module):
     input_zero = 0
     """The input byte that stands for zero."""
 
+    exported: tuple[str, str]
+    """The dense layer that a bundle keeps: its name there, and its name here."""
+
     def __init__(self, channels: int, side: int, layers: Sequence[Layer]) -> None:
         super().__init__()
+        self.input_side, self.input_channels = side, channels
         self.blocks = nn.Sequential()
         for width, kernel, stride, dilation in layers:
             padding = 0 if kernel == stride else dilation * (kernel - 1) // 2
@@ -66,6 +73,8 @@ class Backbone(nn.Module):
 class Locator(Backbone):
     """Stages 2 and 3."""
 
+    exported = ("box", "dense")
+
     def __init__(self, channels: int, layers: Sequence[Layer]) -> None:
         super().__init__(channels, COARSE_SIDE, layers)
         self.dense = nn.Linear(self.channels, 7)
@@ -80,6 +89,7 @@ class Features(Backbone):
     """Stage 4 and the layer that corrects its aim. The other two dense layers only teach it."""
 
     input_zero = FLOW_ZERO
+    exported = ("aim", "aim")
 
     def __init__(self, channels: int, side: int, layers: Sequence[Layer]) -> None:
         super().__init__(channels, side, layers)
@@ -99,3 +109,34 @@ class Features(Backbone):
         landmarks = landmark_losses(self.landmarks(maps[self._halfway]).cpu(), truth)
         losses = gesture_losses(logits, truth) | {name: weight * loss for name, loss in landmarks.items()}
         return losses | aim_losses(self.aim(features).cpu(), truth) | {"thumb": thumb_loss(thumb, truth)}
+
+
+class Classifier(Backbone):
+    """Stages 4 and 5 of the `helios` design, with the papers' dropout and loss."""
+
+    exported = ("classes", "dense")
+
+    def __init__(self, channels: int, side: int, layers: Sequence[Layer], classes: Sequence[str]) -> None:
+        super().__init__(channels, side, layers)
+        self.dense = nn.Linear(self.channels * self.side**2, len(classes))
+        self._columns = torch.tensor(
+            [classes.index(name if name in classes else UNKNOWN) for name in CLASSES]
+        )
+
+    def losses(self, images: Tensor, truth: Array, progress: float) -> dict[str, Tensor]:
+        logits = self.dense(functional.dropout(self.maps(images)[-1].flatten(1), 0.2, self.training)).cpu()
+        errors = functional.cross_entropy(
+            logits, self._columns[column(truth, "label").long()], reduction="none"
+        )
+        return {"gesture": (errors * (column(truth, "tolerated") < 0)).mean()}
+
+
+def new_backbone(recipe: Recipe, name: str) -> Backbone:
+    """The recipe's `locator` or `features`, with the seeded weights that training starts from."""
+    torch.manual_seed(recipe.seed)
+    depth, size = recipe.surface.depth, recipe.crop_size
+    if name == "locator":
+        return Locator(2 * depth, recipe.locator.layers)
+    if recipe.design == "helios":
+        return Classifier(2 * depth, size, recipe.features.layers, recipe.classes)
+    return Features(4 * depth, size, recipe.features.layers)

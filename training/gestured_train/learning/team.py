@@ -31,6 +31,15 @@ class Team:
         if self.size > 1:
             distributed.barrier()
 
+    @contextmanager
+    def first_goes_first(self) -> Iterator[None]:
+        """The others enter once the first has left, and find its work in the run's folder."""
+        if self.rank:
+            self.wait()
+        yield
+        if not self.rank:
+            self.wait()
+
     @torch.no_grad()
     def average(self, network: nn.Module) -> None:
         """Give every process the mean gradients, batch norm statistics and activation ranges."""

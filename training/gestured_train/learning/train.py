@@ -1,25 +1,19 @@
-"""Trains a recipe's three networks in turn, and assembles the bundle."""
+"""Trains a recipe's networks in turn, and assembles the bundle."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import replace
-from pathlib import Path
-
-import numpy as np
-import torch
-from torch import Tensor
 
 from gestured.recognition.bundle import Bundle, Manifest
-from gestured.recognition.surface import COARSE_SIDE
-from gestured_train.learning.data import CoarseBatches, CropBatches, Steps
-from gestured_train.learning.export import float_layer, int8_graph, quantised_layers
-from gestured_train.learning.fit import fit
-from gestured_train.learning.head import train_head
-from gestured_train.learning.network import Backbone, Features, Locator
+from gestured_train.learning.data import Mined
+from gestured_train.learning.export import Exported, export
+from gestured_train.learning.head import calibrate_head, teach_head
+from gestured_train.learning.mining import mine
+from gestured_train.learning.network import new_backbone
+from gestured_train.learning.phases import checkpoint, train_backbone
 from gestured_train.learning.team import ALONE, Team, join_team
-from gestured_train.recipe import Convolutions
-from gestured_train.run import TRAINING_SETS, Run, shard_names
-from gestured_train.simulation.geometry import Array, Rng
-from gestured_train.simulation.gestures import CLASSES, GESTURES, MIRRORS
+from gestured_train.learning.traces import Traces, traces_of
+from gestured_train.recipe import Recipe
+from gestured_train.run import Run
+from gestured_train.simulation.gestures import GESTURES, MIRRORS
 
 
 def train_together(run: Run) -> bool:
@@ -28,100 +22,65 @@ def train_together(run: Run) -> bool:
     Returns whether this is the process that goes on to `train`, which finds that work in the run's folder.
     """
     with join_team() as team:
-        for purpose in TRAINING_SETS:
+        for purpose in run.training_sets:
             run.simulate(purpose, team.rank, team.size)
         team.wait()
-        train_locator(run, team)
-        train_features(run, team)
+        train_backbone(run, "locator", run.recipe.locator.phases, team)
+        train_backbone(run, "features", run.recipe.features.phases, team, first_round(run, team))
     return team.rank == 0
 
 
 def train(run: Run) -> Bundle:
     """Simulate and train whatever the run's folder does not hold yet."""
-    recipe, channels = run.recipe, run.recipe.surface.input_channels
-    (locator, locator_file), (features, features_file) = train_locator(run), train_features(run)
+    recipe, mined = run.recipe, first_round(run)
+    locator = export(train_backbone(run, "locator", recipe.locator.phases))
+    features = export(train_backbone(run, "features", recipe.features.phases, mined=mined))
+    bundle = _assemble(recipe, locator, features)
+    if recipe.design == "helios":
+        return bundle
+    makers = [checkpoint(run, name, getattr(recipe, name).phases).name for name in ("features", "locator")]
+    sets = ["patches", "mining"] if mined else ["patches"]
+    patches = Traces.join([traces_of(run, bundle, purpose, makers[:1]) for purpose in sets])
+    head = teach_head(run, patches, features.scale, makers[:1], mined)
+    calibrate_head(run, head, traces_of(run, bundle, "streams", makers), makers)
+    return replace(bundle, layers=bundle.layers | head.as_layers())
+
+
+def first_round(run: Run, team: Team = ALONE) -> Mined | None:
+    """If the recipe mines: train stages 4 and 5 on the patches alone, and see what they make of all."""
+    recipe = run.recipe
+    if not recipe.features.mined:
+        return None
+    phases = [phase for phase in recipe.features.phases if phase != "mined"]
+    features = export(train_backbone(run, "features", phases, team))
+    # The locator is imitated on patches, so any will do.
+    scout = _assemble(recipe, export(new_backbone(recipe, "locator")), features)
+    makers = [checkpoint(run, "features", phases).name]
+    with team.first_goes_first():
+        patches, unseen = (traces_of(run, scout, purpose, makers) for purpose in ("patches", "mining"))
+        head = teach_head(run, patches, features.scale, makers)
+    return mine(head, Traces.join([patches, unseen]))
+
+
+def _assemble(recipe: Recipe, locator: Exported, features: Exported) -> Bundle:
+    """The tracked design's bundle still lacks its stage 5."""
     manifest = Manifest(
         name=recipe.name,
+        design=recipe.design,
+        hands=recipe.hands,
         window_us=recipe.surface.window_us,
         step_us=recipe.surface.step_us,
         decay=recipe.surface.decay,
         channels=2 * recipe.surface.depth,
         crop_size=recipe.crop_size,
-        memory_steps=recipe.head.memory_steps,
-        classes=CLASSES,
+        memory_steps=recipe.head.memory_steps if recipe.head else 1,
+        classes=recipe.classes,
         published=tuple(GESTURES),
-        mirrors=MIRRORS,
+        mirrors={name: mirror for name, mirror in MIRRORS.items() if name in recipe.classes},
         threshold=recipe.threshold,
         mount=recipe.world.mount.model_dump(),
         recipe=recipe.model_dump(mode="json"),
         seed=recipe.seed,
         sha256={},
     )
-    scale = quantised_layers(features)[-1].output_scale
-    bundle = Bundle(
-        manifest,
-        int8_graph(locator, COARSE_SIDE, channels),
-        int8_graph(features, recipe.crop_size, 4 * recipe.surface.depth),
-        float_layer("box", locator.dense, quantised_layers(locator)[-1].output_scale)
-        | float_layer("aim", features.aim, scale),
-    )
-    head = train_head(run, bundle, scale, locator_file, features_file)
-    return replace(bundle, layers=bundle.layers | head.as_layers())
-
-
-def train_locator(run: Run, team: Team = ALONE) -> tuple[Locator, Path]:
-    recipe, folders = run.recipe, run.simulate("frames")
-    torch.manual_seed(recipe.seed)
-    network = Locator(2 * recipe.surface.depth, recipe.locator.layers)
-    batches = CoarseBatches(Steps.read(folders, recipe.surface))
-    return network, _fit_backbone(run, "locator", network, recipe.locator, batches, team)
-
-
-def train_features(run: Run, team: Team = ALONE) -> tuple[Features, Path]:
-    recipe, folders = run.recipe, run.simulate("patches")
-    torch.manual_seed(recipe.seed)
-    network = Features(4 * recipe.surface.depth, recipe.crop_size, recipe.features.layers)
-    batches = CropBatches(Steps.read(folders, recipe.surface), recipe.crop_size)
-    return network, _fit_backbone(run, "features", network, recipe.features, batches, team)
-
-
-def checkpoints(run: Run, name: str) -> tuple[Path, Path]:
-    """Where the `locator` or the `features` are kept: in float, and quantised."""
-    settings: Convolutions = getattr(run.recipe, name)
-    inputs: Sequence[object] = (
-        shard_names(run.shard_folders("frames"))
-        if name == "locator"
-        else [*shard_names(run.shard_folders("patches")), run.recipe.crop_size]
-    )
-    return (
-        run.path(f"{name}-float", inputs, settings.layers, settings.in_float).with_suffix(".pt"),
-        run.path(f"{name}-int8", inputs, settings).with_suffix(".pt"),
-    )
-
-
-def _fit_backbone(
-    run: Run,
-    name: str,
-    network: Backbone,
-    settings: Convolutions,
-    batches: Callable[[Rng, int, float], tuple[Array, Array]],
-    team: Team,
-) -> Path:
-    """Train in float, then with fake quantisation. Returns the last checkpoint."""
-
-    def losses(rng: Rng, count: int, progress: float) -> dict[str, Tensor]:
-        images, truth = batches(rng, count, progress)
-        return network.losses(torch.from_numpy(np.ascontiguousarray(images)).to(team.device), truth, progress)
-
-    in_float, quantised = checkpoints(run, name)
-    fit(network, losses, settings.in_float, in_float, run.recipe.seed, team)
-    network.quantise()
-    fit(
-        network,
-        lambda rng, count, _: losses(rng, count, 1.0),
-        settings.quantised,
-        quantised,
-        run.recipe.seed,
-        team,
-    )
-    return quantised
+    return Bundle(manifest, locator.graph, features.graph, locator.layer | features.layer)

@@ -100,13 +100,8 @@ GESTURES = {
     "double_pinch": GestureKind(partial(pinch, twice=True)),
 }
 
-CLASSES = (
-    *GESTURES,
-    *(name for kind in GESTURES.values() for name in kind.helpers),
-    REST,
-    UNKNOWN,
-    UNTRACKED,
-)
+HELPERS = tuple(name for kind in GESTURES.values() for name in kind.helpers)
+CLASSES = (*GESTURES, *HELPERS, REST, UNKNOWN, UNTRACKED)
 
 MIRRORS = {
     name: mirror

@@ -12,6 +12,8 @@ from gestured_train.simulation.performer import FRAME_US, REST, UNKNOWN, UNTRACK
 POSITIVE_US = 160_000
 """A stroke is its class for this long, from just before its end."""
 
+WINDOW_SHARE = 0.6
+
 LANDMARKS = ((THUMB, 3), (THUMB, 2), (INDEX, 3), (INDEX, 1), (INDEX, 0))
 """Digit and joint. The last, the index finger's knuckle, moves only with the whole hand."""
 
@@ -63,6 +65,20 @@ def step_truth(episode: Episode, step_us: int) -> Array:
     changes = -np.diff(thumb, axis=1).reshape(len(truth), -1) / 0.008
     truth["thumb"] = np.arcsinh(np.concatenate([changes, thumb[:, 0, ::2] / 0.02], axis=1))
     return truth
+
+
+def window_labels(episode: Episode, step_us: int, window_us: int) -> Array:
+    """Helios 2.0's rule: a step keeps the last one's label unless another fills most of its window."""
+    frames = np.zeros(episode.duration_us // FRAME_US, int)
+    for name, start_us, end_us in [*episode.spans, *episode.gestures]:
+        frames[start_us // FRAME_US : end_us // FRAME_US] = CLASSES.index(name)
+    frames[~episode.in_view[1:]] = CLASSES.index(UNTRACKED)
+    labels: list[int] = []
+    for end_us in range(step_us, episode.duration_us + 1, step_us):
+        counts = np.bincount(frames[max(end_us - window_us, 0) // FRAME_US : end_us // FRAME_US])
+        changes = not labels or counts.max() >= WINDOW_SHARE * counts.sum()
+        labels.append(int(counts.argmax()) if changes else labels[-1])
+    return np.array(labels, np.int8)
 
 
 def _labels(episode: Episode, ends_us: Array) -> tuple[Array, Array]:

@@ -14,7 +14,7 @@ from gestured.events import SENSOR_SIDE
 from gestured.recognition.surface import COARSE_SIDE, Bytes, Surface, SurfaceSpec, downsample
 from gestured_train.simulation.episode import Episode
 from gestured_train.simulation.geometry import Array
-from gestured_train.simulation.labelling import step_truth
+from gestured_train.simulation.labelling import step_truth, window_labels
 
 PATCH_REACH, WIDE_REACH = 0.76, 1.35
 """A patch reaches this many box sides from the box's centre, which leaves room to jitter the crop."""
@@ -27,7 +27,7 @@ _CLEARED = 40
 
 
 def write_shard(folder: Path, episodes: Iterable[Episode], spec: SurfaceSpec, whole_sensor: bool) -> None:
-    truths, reaches, windows, patches = [], [], [], []
+    truths, shares, reaches, windows, patches = [], [], [], [], []
     coarse = [np.zeros((0, COARSE_SIDE, COARSE_SIDE, 2), np.uint8)]
     for number, episode in enumerate(episodes, 1):
         truth = step_truth(episode, spec.step_us)
@@ -43,16 +43,21 @@ def write_shard(folder: Path, episodes: Iterable[Episode], spec: SurfaceSpec, wh
                 coarse.append(downsample(surface.planes[0])[None])
             surface.roll()
         truths.append(truth)
+        shares.append(window_labels(episode, spec.step_us, spec.window_us))
         reaches.append(np.full(len(truth), reach))
         windows.append(kept)
     arrays = {"truth": truths, "reaches": reaches, "windows": windows, "patches": patches, "coarse": coarse}
-    for name, parts in arrays.items():
+    for name, parts in (arrays | {"window_labels": shares}).items():
         np.save(folder / f"{name}.npy", np.concatenate(parts))
 
 
 class Shard:
-    def __init__(self, folder: Path) -> None:
+    """With `by_window_share`, its truth is labelled by the papers' rule."""
+
+    def __init__(self, folder: Path, by_window_share: bool = False) -> None:
         self.truth: Array = np.load(folder / "truth.npy")
+        if by_window_share:
+            self.truth["label"], self.truth["tolerated"] = np.load(folder / "window_labels.npy"), -1
         self.reaches: Array = np.load(folder / "reaches.npy")
         self.coarse: Bytes = np.asarray(np.load(folder / "coarse.npy", mmap_mode="r"))
         self._patches: Bytes = np.asarray(np.load(folder / "patches.npy", mmap_mode="r"))

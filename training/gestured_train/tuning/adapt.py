@@ -19,7 +19,7 @@ from gestured_train.learning.losses import surprise
 from gestured_train.learning.traces import Traces
 from gestured_train.recipe import Head, Schedule
 from gestured_train.simulation.geometry import Array, Rng
-from gestured_train.tuning.lessons import Lesson, align
+from gestured_train.tuning.lessons import Lesson, align, share_labels
 
 ROUNDS = 3
 """How many times the strokes are placed afresh, each time by a better stage 5."""
@@ -34,6 +34,11 @@ class Adapter:
 
     def __init__(self, bundle: Bundle) -> None:
         self._bundle, manifest = bundle, bundle.manifest
+        if manifest.design != "tracked":
+            raise ModelError(
+                f"the model {manifest.name!r} is of the {manifest.design} design, which has no recurrent "
+                "stage 5 to tune: fine-tune one of the tracked design, such as the shipped model"
+            )
         classes = manifest.classes
         self._in_mirror = manifest.in_mirror
         try:
@@ -48,18 +53,18 @@ class Adapter:
             ) from error
         self._start = [weight.detach().clone() for weight in self._head.parameters()]
 
-    def learn(self, lessons: Sequence[Lesson], updates: int, anchor: float, seed: int) -> int:
+    def learn(self, clips: Sequence[Sequence[Lesson]], updates: int, anchor: float, seed: int) -> int:
         """Returns how many labels taught nothing, because no hand was found during them.
 
         The anchor is weighed against all the steps together, so more recordings may move the weights more.
         """
-        traces = Traces.join([lesson.traces for lesson in lessons])
+        traces = Traces.join([lesson.traces for hands in clips for lesson in hands])
         schedule = Schedule(
             updates=-(-updates // ROUNDS), learning_rate=LEARNING_RATE, batch=BATCH, weight_decay=0
         )
         with TemporaryDirectory() as folder:
             for number in range(ROUNDS):
-                aligned = [align(each, self._scores(each.traces), self._bundle.manifest) for each in lessons]
+                aligned = [each for hands in clips for each in self._aligned(hands)]
                 allowed = np.concatenate([targets for targets, _ in aligned])
                 checkpoint = Path(folder) / f"tuning-{number}.pt"
                 self._fit(traces, allowed, anchor, schedule, checkpoint, seed * ROUNDS + number)
@@ -67,6 +72,11 @@ class Adapter:
 
     def bundle(self) -> Bundle:
         return replace(self._bundle, layers=self._bundle.layers | self._head.as_layers())
+
+    def _aligned(self, hands: Sequence[Lesson]) -> list[tuple[Array, int]]:
+        manifest, scores = self._bundle.manifest, [self._scores(each.traces) for each in hands]
+        shared = share_labels(hands, scores, manifest.classes)
+        return [align(lesson, each, manifest) for lesson, each in zip(shared, scores, strict=True)]
 
     def _fit(
         self, traces: Traces, allowed: Array, anchor: float, schedule: Schedule, checkpoint: Path, seed: int

@@ -1,19 +1,17 @@
 """What stage 5 can learn from a clip: the features that its own tracker gives, and the steps' targets."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gestured.recognition.bundle import Manifest
-from gestured.recognition.recognizer import Recognizer, Step
+from gestured.recognition.recognizer import Recognizer
 from gestured.recognition.trigger import DOUBLE_PINCH, PINCH
 from gestured.tools.labels import Label
-from gestured_train.learning.traces import Traces, maybe_flipped
+from gestured_train.learning.traces import Traces, follow
 from gestured_train.simulation.geometry import Array
 from gestured_train.tuning.clips import Clip
-
-STEP_DTYPE = np.dtype([("t_us", "i8"), ("presence", "f4"), ("left", "?")])
 
 EARLY_US, LATE_US = 320_000, 240_000
 """A stroke is looked for from this long into its label, or the last fifth of a shorter one, until this long
@@ -37,19 +35,30 @@ class Lesson:
     labels: list[Label]
 
 
-def trace_clip(clip: Clip, recognizer: Recognizer, flipped: bool) -> Lesson:
-    """`recognizer` must pass stage 4's features through. `flipped` shows it the clip in a mirror."""
-    features, seen = [], []
-    rows: list[tuple[int, float, bool]] = []
-    for step in _steps(clip, recognizer, flipped):
-        if step.t_us in clip.during:
-            rows.append((step.t_us, step.reading.presence, step.reading.hand == "left"))
-            features.append(recognizer.stages.vector.astype(np.uint8))
-            seen.append(step.reading.aim is not None)
-    table = np.array(features, np.uint8).reshape(-1, recognizer.model.embedding_size)
+def trace_clip(clip: Clip, recognizer: Recognizer, flipped: bool) -> list[Lesson]:
+    """A lesson for each hand that is followed, each with all the labels. The arguments are as `follow`'s."""
     mirrors = recognizer.model.manifest.mirrors if flipped else {}
     labels = [replace(label, gesture=mirrors.get(label.gesture, label.gesture)) for label in clip.labels]
-    return Lesson(Traces(table, np.array(seen, bool), np.array(rows, STEP_DTYPE)), labels)
+    lessons = []
+    for traces in follow(recognizer, clip.recording, flipped):
+        kept = np.array([t_us in clip.during for t_us in traces.truth["t_us"].tolist()], bool)
+        lessons.append(Lesson(Traces(traces.features[kept], traces.seen[kept], traces.truth[kept]), labels))
+    return lessons
+
+
+def share_labels(hands: Sequence[Lesson], scores: Sequence[Array], classes: Sequence[str]) -> list[Lesson]:
+    """One clip's lessons, with each label left only to the hand whose scores favour it most."""
+    t_us = hands[0].traces.truth["t_us"]
+
+    def maker(label: Label) -> int:
+        peaks = [each[_during(label, t_us), classes.index(label.gesture)].max(initial=0) for each in scores]
+        return int(np.argmax(peaks))
+
+    makers = [(label, maker(label)) for label in hands[0].labels]
+    return [
+        replace(lesson, labels=[label for label, hand in makers if hand == number])
+        for number, lesson in enumerate(hands)
+    ]
 
 
 def align(lesson: Lesson, scores: Array, manifest: Manifest) -> tuple[Array, int]:
@@ -65,7 +74,7 @@ def align(lesson: Lesson, scores: Array, manifest: Manifest) -> tuple[Array, int
     strokes: dict[int, int] = {}
     for label in sorted(lesson.labels, key=lambda label: label.end_us):
         column = classes.index(label.gesture)
-        during = (t_us > label.start_us) & (t_us <= label.end_us + LATE_US)
+        during = _during(label, t_us)
         near, earliest_us = during, label.start_us + min(EARLY_US, 0.8 * (label.end_us - label.start_us))
         if len(candidates := np.flatnonzero(during & free & (t_us >= earliest_us))):
             row = int(candidates[scores[candidates, column].argmax()])
@@ -81,7 +90,6 @@ def align(lesson: Lesson, scores: Array, manifest: Manifest) -> tuple[Array, int
     return allowed, len(lesson.labels) - len(strokes)
 
 
-def _steps(clip: Clip, recognizer: Recognizer, flipped: bool) -> Iterator[Step]:
-    for events in maybe_flipped(clip.recording, flipped):
-        yield from recognizer.steps(events)
-    yield from recognizer.last_steps()
+def _during(label: Label, t_us: Array) -> Array:
+    during: Array = (t_us > label.start_us) & (t_us <= label.end_us + LATE_US)
+    return during
