@@ -114,8 +114,19 @@ def test_steps_with_no_hand_are_untracked_and_a_strokes_edge_is_no_error():
         Step(80_000 * number, Reading(presence, None, pinching * presence), [], [])
         for number, presence in ((1, 0.9), (2, 0.9), (3, 0.3), (5, 0.9))
     ]
-    expected = [("pinch", "pinch", 1), ("rest", "pinch", 1), ("rest", "untracked", 2)]
+    expected = [("rest", "pinch", 1), ("rest", "untracked", 2)]
     assert step_confusion(steps, truth, CLASSES, 80_000) == expected
+
+
+@pytest.mark.parametrize(("row", "said"), [(1, "pinch"), (3, "pinch"), (4, "untracked")])
+def test_a_stroke_counts_once_and_may_be_answered_late(row, said):
+    truth = np.zeros(6, TRUTH_DTYPE)
+    truth["step"], truth["label"], truth["tolerated"] = range(6), CLASSES.index("rest"), -1
+    truth["label"][1:3] = CLASSES.index("pinch")
+    step = Step(
+        80_000 * (row + 1), Reading(1, None, np.float32([name == "pinch" for name in CLASSES])), [], []
+    )
+    assert step_confusion([step], truth, CLASSES, 80_000) == [("pinch", said, 1), ("rest", "untracked", 2)]
 
 
 def test_the_page_says_that_it_is_simulated_and_shows_every_plot(figures, trials, tmp_path):

@@ -14,8 +14,11 @@ from gestured_train.learning import fit as fitting
 from gestured_train.learning.export import int8_graph, quantised_layers
 from gestured_train.learning.fit import fit
 from gestured_train.learning.head import RecurrentHead
+from gestured_train.learning.losses import box_losses, run_losses
 from gestured_train.learning.network import Backbone
 from gestured_train.recipe import Schedule, load_recipe
+from gestured_train.simulation.gestures import CLASSES
+from gestured_train.simulation.labelling import TRUTH_DTYPE
 
 LAYERS = [(16, 4, 2, 1), (16, 3, 1, 2), (32, 3, 2, 1)]
 
@@ -102,3 +105,35 @@ def test_the_runtimes_stage_5_computes_what_was_trained():
         vector = np.maximum(step @ layers["embed.weight"] + layers["embed.bias"], 0)
         probabilities, state = model.classify(vector, state, mirrored=False)
         np.testing.assert_allclose(probabilities, trained.detach(), atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("answer", "haste", "missed", "false"),
+    [
+        (4, 0, 0, 0),
+        (6, 0, 0, 0),
+        (7, 0, 20, 0),
+        (8, 0, 20, 20),
+        (2, 0, 20, 20),
+        (4, 0.25, 0, 0),
+        (5, 0.25, 5, 0),
+    ],
+)
+def test_a_stroke_needs_one_sure_step_in_time(answer, haste, missed, false):
+    """A pinch is due at steps 4 and 5 of twelve. The logits are sure of rest, and at one step of a pinch."""
+    truth, logits = np.zeros((1, 12), TRUTH_DTYPE), torch.zeros(1, 12, len(CLASSES))
+    truth["step"], truth["label"], truth["tolerated"] = range(12), CLASSES.index("rest"), -1
+    truth["label"][0, 4:6] = CLASSES.index("pinch")
+    logits[..., CLASSES.index("rest")] = 20
+    logits[0, answer, CLASSES.index("pinch")] = 40
+    losses = run_losses(logits, truth, 80_000, weight=1, haste=haste)
+    assert (12 * losses["missed"], 12 * losses["false"]) == pytest.approx((missed, false), abs=1e-3)
+
+
+@pytest.mark.parametrize(("second_hand", "loss"), [(False, 5), (True, 0)])
+def test_a_bid_far_from_the_hand_is_wrong_unless_there_is_a_second(second_hand, loss):
+    truth, cells = np.zeros(1, TRUTH_DTYPE), torch.zeros(1, 16, 16, 7)
+    truth["box"], truth["in_view"], truth["second_hand"] = (70, 170, 50), True, second_hand
+    cells[..., 0], cells[0, 8, 3, 0], cells[0, 8, 12, 0] = -30, 30, 10
+    losses = box_losses(cells, truth)
+    assert (losses["presence"], losses["elsewhere"]) == pytest.approx((0, loss), abs=1e-3)

@@ -18,8 +18,8 @@ from gestured_train.simulation.shards import write_shard
         (5, 0.9, [3, 4, 5]),
         (5, 0.2, []),
         (10, 0.9, []),
-        (11, 0.9, []),
-        (12, 0.9, [11, 12]),
+        (13, 0.9, []),
+        (15, 0.9, [14, 15]),
         (21, 0.9, [20, 21]),
     ],
 )
@@ -28,7 +28,7 @@ def test_a_false_gesture_is_mined_with_its_lead_up_and_a_true_one_is_not(row, sc
     truth, published = np.zeros(40, TRUTH_DTYPE), np.zeros(40)
     truth["step"], truth["label"], truth["tolerated"] = np.arange(40) % 20, CLASSES.index("rest"), -1
     truth["label"][10], published[row] = CLASSES.index("pinch"), score
-    assert np.flatnonzero(misread_steps(published, truth)).tolist() == misread
+    assert np.flatnonzero(misread_steps(published, truth, 80_000)).tolist() == misread
 
 
 def test_a_second_round_dwells_on_what_was_mined_where_the_tracker_aimed(tmp_path):
@@ -38,7 +38,7 @@ def test_a_second_round_dwells_on_what_was_mined_where_the_tracker_aimed(tmp_pat
     aims = np.column_stack([steps.truth["box"], np.zeros((25, 2)), np.full((25, 2), 0.125)])
     _, truth = CropBatches(steps, 8, Mined(aims, np.arange(25) == 7))(np.random.default_rng(0), 1000, 1.0)
     counts = np.bincount(truth["step"])
-    assert counts[7] > 5 * np.delete(counts, 7).max()
+    assert counts[7] > 3 * np.delete(counts, 7).max()
     assert np.mean(truth["aim"][:, 5] == 0.125) == pytest.approx(0.65, abs=0.05)
 
 

@@ -83,12 +83,13 @@ class Head(Strict):
     taught: Schedule
     mined: Schedule | None = Field(None, description="In place of `taught`, in a second round")
     calibrated: Schedule
-    gesture_weight: PositiveFloat = Field(1, description="Below 1, it trades misses for fewer false gestures")
+    gesture_weight: PositiveFloat = Field(1, description="Less trades misses for fewer false gestures")
+    haste: float = Field(0.05, ge=0, le=1, description="More trades accuracy for earlier gestures")
 
     @property
     def first_round(self) -> dict[str, Any]:
         """The settings that decide what a first round's stage 5 learns."""
-        return self.model_dump(include={"embedding", "memory_steps", "hidden", "taught", "gesture_weight"})
+        return self.model_dump(include={"embedding", "memory_steps", "hidden", "taught", "haste"})
 
 
 class Recipe(Strict):

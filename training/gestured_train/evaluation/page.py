@@ -22,7 +22,7 @@ def as_markdown(figures: Figures) -> str:
         *_delay(figures),
         "## Steps",
         "The likeliest class of each step, over both sets. A step in which no hand was found is predicted "
-        "`untracked`, and a step at a stroke's edge is right either way.",
+        "`untracked`, and a stroke counts once, as its class if a step within 240 ms says so.",
         "![Confusion matrix](confusion.png)",
         "![t-SNE of stage 5's step embeddings](embeddings.png)",
         *_against_float(figures["int8_against_float"]),

@@ -17,7 +17,7 @@ from gestured.tools.sweep import THRESHOLDS, Retrigger
 from gestured_train.simulation.episode import Conditions, Episode
 from gestured_train.simulation.geometry import Array
 from gestured_train.simulation.gestures import CLASSES, MIRRORS
-from gestured_train.simulation.labelling import step_truth
+from gestured_train.simulation.labelling import answer_steps, excused, step_truth, stroke_starts
 from gestured_train.simulation.performer import UNTRACKED
 
 PAIRING_MS = 480
@@ -104,7 +104,7 @@ def step_confusion(
 ) -> list[tuple[str, str, int]]:
     """The likeliest class of each step against its label. The chance of no hand counts as `untracked`.
 
-    A step at a stroke's edge may go either way, so it takes the stroke's label if that was predicted.
+    A stroke counts once, as its class if any step in time for it says so. The steps around it do not count.
     """
     predicted = [UNTRACKED] * len(truth)
     for step in steps:
@@ -112,10 +112,11 @@ def step_confusion(
             chances = dict(zip(classes, step.reading.scores.tolist(), strict=True))
             chances[UNTRACKED] = chances.get(UNTRACKED, 0) + 1 - sum(chances.values())
             predicted[row] = max(chances, key=chances.__getitem__)
-    pairs = Counter(
-        (said if tolerated >= 0 and said == CLASSES[tolerated] else CLASSES[label], said)
-        for label, tolerated, said in zip(truth["label"], truth["tolerated"], predicted, strict=True)
-    )
+    labels = [CLASSES[label] for label in truth["label"]]
+    pairs = Counter((labels[row], predicted[row]) for row in np.flatnonzero(excused(truth, step_us) < 0))
+    for row in np.flatnonzero(stroke_starts(truth)).tolist():
+        answers = predicted[row : row + answer_steps(step_us)]
+        pairs[labels[row], labels[row] if labels[row] in answers else answers[len(answers) // 2]] += 1
     return [(*pair, count) for pair, count in sorted(pairs.items())]
 
 

@@ -14,8 +14,8 @@ from gestured_train.simulation.gestures import CLASSES, GESTURES
 from gestured_train.simulation.performer import REST, UNKNOWN, UNTRACKED
 from gestured_train.simulation.shards import Shard
 
-MINED_WEIGHT = 8.0
-"""A step that gave a false gesture is drawn this often, where a gesture's is drawn 4 times."""
+GESTURE_WEIGHT = 4.0
+"""How often a gesture's step is drawn, and one that was mistaken for a gesture."""
 
 OWN_AIM_SHARE = 0.65
 """Of the crops of a second round, those that are cut where the first round's tracker cut them."""
@@ -80,7 +80,7 @@ class Steps:
 
 def _crop_weights(truth: Array) -> Array:
     """Gestures are drawn more often than the rests between them. An episode's last step is never drawn."""
-    shares = dict.fromkeys(GESTURES, 4.0) | {REST: 0.5, UNKNOWN: 0.8, UNTRACKED: 0.5}
+    shares = dict.fromkeys(GESTURES, GESTURE_WEIGHT) | {REST: 0.5, UNKNOWN: 0.8, UNTRACKED: 0.5}
     weights = np.array([shares.get(name, 1.5) for name in CLASSES])[truth["label"]]
     drawn: Array = np.maximum(weights, 2 * is_stroke(truth)) * np.append(truth["step"][1:] > 0, False)
     return drawn
@@ -100,7 +100,7 @@ class CropBatches:
         self._steps, self._size, self._mined = steps, size, mined
         weights = _crop_weights(steps.truth)
         self._sample = Sampler(
-            np.where(mined.misread & (weights > 0), MINED_WEIGHT, weights) if mined else weights
+            np.where(mined.misread & (weights > 0), GESTURE_WEIGHT, weights) if mined else weights
         )
 
     def __call__(self, rng: Rng, count: int, progress: float) -> tuple[Bytes, Array]:

@@ -11,7 +11,7 @@ from torch.nn import functional
 from gestured.recognition.bundle import Floats
 from gestured_train.learning.data import Mined
 from gestured_train.learning.fit import fit
-from gestured_train.learning.losses import gesture_losses
+from gestured_train.learning.losses import run_losses
 from gestured_train.learning.traces import Traces
 from gestured_train.recipe import Head, Schedule
 from gestured_train.run import Run, shard_names
@@ -20,6 +20,9 @@ from gestured_train.simulation.gestures import CLASSES
 
 MINED_SHARE = 0.25
 """Of the runs in a batch, those that lead to a first round's false gesture."""
+
+TAUGHT_WEIGHT = 4.0
+"""A stroke's weight until calibration, which gives it the recipe's."""
 
 _BUNDLE_NAMES = {
     "memory.weight_ih_l0": "input.weight",
@@ -75,7 +78,15 @@ def teach_head(
         return np.concatenate([patches.runs(rng, count - hard), patches.runs_to(rng.choice(misread, hard))])
 
     schedule = (mined and settings.mined) or settings.taught
-    _learn(run, head, patches, draw, schedule, run.path("head", makers, settings.first_round, schedule))
+    _learn(
+        run,
+        head,
+        patches,
+        draw,
+        schedule,
+        TAUGHT_WEIGHT,
+        run.path("head", makers, settings.first_round, schedule),
+    )
     return head
 
 
@@ -84,7 +95,7 @@ def calibrate_head(run: Run, head: RecurrentHead, streams: Traces, makers: Seque
     settings = run.recipe.head
     assert settings
     path = run.path("calibration", makers, settings, shard_names(run.shard_folders("streams")))
-    _learn(run, head, streams, streams.runs, settings.calibrated, path)
+    _learn(run, head, streams, streams.runs, settings.calibrated, settings.gesture_weight, path)
 
 
 def _learn(
@@ -93,11 +104,12 @@ def _learn(
     traces: Traces,
     draw: Callable[[Rng, int], Array],
     schedule: Schedule,
+    weight: float,
     path: Path,
 ) -> None:
     def losses(rng: Rng, count: int, progress: float) -> dict[str, Tensor]:
         rows = draw(rng, count)
-        logits = head(torch.from_numpy(traces.features[rows])).flatten(0, 1)
-        return gesture_losses(logits, traces.truth[rows.ravel()], head.settings.gesture_weight)
+        logits = head(torch.from_numpy(traces.features[rows]))
+        return run_losses(logits, traces.truth[rows], run.recipe.surface.step_us, weight, head.settings.haste)
 
     fit(head, losses, schedule, path.with_suffix(".pt"), run.recipe.seed)

@@ -9,7 +9,7 @@ from gestured.events import SENSOR_SIDE
 from gestured.recognition.bids import HAND_REACH, TYPICAL_BOX_SIDE
 from gestured_train.simulation.geometry import Array
 from gestured_train.simulation.gestures import CLASSES, GESTURES
-from gestured_train.simulation.labelling import LANDMARKS
+from gestured_train.simulation.labelling import LANDMARKS, answer_steps, excused, stroke_starts
 
 LANDMARK_OUTPUTS = len(LANDMARKS) * (1 + 3 * 2)
 
@@ -52,17 +52,34 @@ def box_losses(cells: Tensor, truth: Array) -> dict[str, Tensor]:
     }
 
 
-def gesture_losses(logits: Tensor, truth: Array, gesture_weight: float = 1.0) -> dict[str, Tensor]:
+def gesture_losses(logits: Tensor, truth: Array) -> dict[str, Tensor]:
     """Most of the loss treats the unpublished classes as one, since an app cannot tell them apart."""
     classes = torch.arange(len(CLASSES))
     label = column(truth, "label")[:, None]
     exact = (classes == label) | (classes == column(truth, "tolerated")[:, None])
-    due = label < len(GESTURES)
-    published = exact | (~due & (classes >= len(GESTURES)))
-    weights = torch.where(due[:, 0], gesture_weight, 1.0)
+    published = exact | ((label >= len(GESTURES)) & (classes >= len(GESTURES)))
+    return {"gesture": surprise(logits, published).mean(), "class": 0.25 * surprise(logits, exact).mean()}
+
+
+def run_losses(logits: Tensor, truth: Array, step_us: int, weight: float, haste: float) -> dict[str, Tensor]:
+    """For `(run, time)` steps. A stroke needs one sure step, as the trigger does, so stage 5 may wait for it.
+
+    `weight` is a stroke's against a step with none, and `haste` the share of it that the first step bears.
+    """
+    classes, steps = torch.arange(len(CLASSES)), answer_steps(step_us)
+    label, unpublished = column(truth, "label").long(), classes >= len(GESTURES)
+    may_be = classes == torch.from_numpy(excused(truth, step_us))[..., None]
+    exact = may_be | torch.where((label < len(GESTURES))[..., None], unpublished, classes == label[..., None])
+
+    # A stroke that either end of its run cuts short is left out.
+    runs, starts = torch.from_numpy(stroke_starts(truth)[:, 2:-steps]).nonzero().T[:, :, None]
+    starts = starts + 2
+    answers = logits.log_softmax(dim=2)[runs, starts + torch.arange(steps), label[runs, starts]]
+    sureness = (1 - haste) * answers.amax(dim=1) + haste * answers[:, 0]
     return {
-        "gesture": (weights * surprise(logits, published)).mean(),
-        "class": 0.25 * (weights * surprise(logits, exact)).mean(),
+        "missed": -weight * sureness.sum() / label.numel(),
+        "false": surprise(logits, may_be | unpublished).mean(),
+        "class": 0.25 * surprise(logits, exact).mean(),
     }
 
 
@@ -110,4 +127,4 @@ def _cell_centres(side: int) -> Tensor:
 
 def surprise(logits: Tensor, allowed: Tensor) -> Tensor:
     """Cross-entropy where any of the allowed outcomes is right."""
-    return logits.logsumexp(dim=1) - logits.masked_fill(~allowed, -np.inf).logsumexp(dim=1)
+    return logits.logsumexp(dim=-1) - logits.masked_fill(~allowed, -np.inf).logsumexp(dim=-1)

@@ -59,7 +59,7 @@ def first_round(run: Run, team: Team = ALONE) -> Mined | None:
     with team.first_goes_first():
         patches, unseen = (traces_of(run, scout, purpose, makers) for purpose in ("patches", "mining"))
         head = teach_head(run, patches, features.scale, makers)
-    return mine(head, Traces.join([patches, unseen]))
+    return mine(head, Traces.join([patches, unseen]), recipe.surface.step_us)
 
 
 def _assemble(recipe: Recipe, locator: Exported, features: Exported) -> Bundle:

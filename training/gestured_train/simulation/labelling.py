@@ -14,6 +14,9 @@ POSITIVE_US = 160_000
 
 WINDOW_SHARE = 0.6
 
+ANSWER_US = 240_000
+"""Stage 5 may wait to be sure of a stroke, and answer at any step this long from the stroke's first."""
+
 LANDMARKS = ((THUMB, 3), (THUMB, 2), (INDEX, 3), (INDEX, 1), (INDEX, 0))
 """Digit and joint. The last, the index finger's knuckle, moves only with the whole hand."""
 
@@ -65,6 +68,27 @@ def step_truth(episode: Episode, step_us: int) -> Array:
     changes = -np.diff(thumb, axis=1).reshape(len(truth), -1) / 0.008
     truth["thumb"] = np.arcsinh(np.concatenate([changes, thumb[:, 0, ::2] / 0.02], axis=1))
     return truth
+
+
+def stroke_starts(truth: Array) -> Array:
+    """Whether a step is the first at which a gesture is due. Time runs along the last axis."""
+    starts: Array = truth["label"] < len(GESTURES)
+    starts[..., 1:] &= truth["label"][..., 1:] != truth["label"][..., :-1]
+    return starts
+
+
+def answer_steps(step_us: int) -> int:
+    return -(-ANSWER_US // step_us)
+
+
+def excused(truth: Array, step_us: int) -> Array:
+    """The gesture that is no error at each step, or -1: it is due, or nearly, or its answer may be fading."""
+    gestures = np.where(truth["label"] < len(GESTURES), truth["label"], truth["tolerated"])
+    starts = np.where(stroke_starts(truth), truth["label"], -1)
+    for lag in range(1, answer_steps(step_us) + 1):
+        later = gestures[..., lag:]
+        np.copyto(later, starts[..., :-lag], where=(later < 0) & (truth["step"][..., lag:] >= lag))
+    return gestures
 
 
 def window_labels(episode: Episode, step_us: int, window_us: int) -> Array:

@@ -26,7 +26,7 @@ ROUNDS = 3
 
 LEARNING_RATE, BATCH = 1e-3, 16
 STROKE_WEIGHT = 6.0
-"""A stroke is learnt from one step where training gives it two, and must pass a threshold above a half."""
+"""A stroke is learnt from one step, which must pass a threshold above a half."""
 
 
 class Adapter:
