@@ -81,6 +81,13 @@ def test_a_bundle_of_one_hand_follows_the_likelier(manifest):
     assert scene.places == [WEST]
 
 
+@pytest.mark.parametrize(("bid", "place"), [(1, None), (2, EAST)])
+def test_a_second_hand_must_be_likely(manifest, bid, place):
+    scene = Scene(manifest)
+    scene.step({WEST: 9, EAST: bid})
+    assert scene.places == [WEST, place]
+
+
 def test_a_new_hand_does_not_draw_a_follower_from_a_still_one(manifest):
     scene = Scene(manifest)
     scene.step({WEST: 9})

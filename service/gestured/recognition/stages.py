@@ -15,6 +15,9 @@ from gestured.recognition.tracker import MIN_PRESENCE, Tracker
 
 Hand = Literal["left", "right"]
 
+SECOND_HAND = 0.8
+"""The presence at which another hand is taken up. Below it, most finds would only cost CPU time."""
+
 TAKE_OVER = 0.1
 """A step's reading stays with one hand until the other's published scores are higher by this much."""
 
@@ -155,7 +158,8 @@ class TrackedStages(Stages):
                 if other is not tracker and other.aim and (other.presence >= MIN_PRESENCE or not tracker.aim)
             ]
             presence, found = bids.best(tracker.aim, tracker.trust, taken)
-            tracker.offer(found, presence)
+            doubtful = taken and tracker.presence < MIN_PRESENCE and presence < SECOND_HAND
+            tracker.offer(found, 0.0 if doubtful else presence)
 
     def _part_followers(self) -> None:
         """Of two that are too near to be told apart, the less sure lets go."""
