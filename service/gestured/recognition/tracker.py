@@ -15,7 +15,7 @@ SMALLEST_SIDE, LARGEST_SIDE = 20.0, 130.0
 MIN_PRESENCE = 0.4
 """Below this no score can come near the default threshold, so stages 4 and 5 do not run."""
 
-FADE = 0.85
+FADE = 0.98
 """The share of presence that outlasts a step in which the locator finds nothing."""
 
 SURE, LOCATE_EVERY = 0.85, 3
