@@ -105,6 +105,15 @@ def test_the_reading_stays_with_one_hand_while_neither_gestures(manifest):
 def test_a_hand_is_not_lost_where_another_was(manifest):
     scene = Scene(manifest.model_copy(update={"memory_steps": 64}))
     scene.step({WEST: 9, EAST: 9})
+    scene.stages.skip()
     for x in np.repeat(range(70, 251, 20), 3).tolist():
         assert scene.step({(x, 170): 9}).presence > 0.99
+    assert sum(place is not None for place in scene.places) == 1
+
+
+def test_of_two_followers_that_meet_one_lets_go(manifest):
+    scene = Scene(manifest)
+    scene.step({WEST: 9, EAST: 9})
+    for x in np.repeat(range(70, 251, 20), 6).tolist():
+        assert scene.step({(x, 170): 9}).presence > 0.8
     assert sum(place is not None for place in scene.places) == 1

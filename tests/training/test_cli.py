@@ -19,6 +19,7 @@ from gestured_train.cli import main
 from gestured_train.learning.float_twin import float_twin
 from gestured_train.recipe import RECIPES, load_recipe
 from gestured_train.run import Run
+from gestured_train.simulation.labelling import excused, step_truth, stroke_starts
 
 
 @pytest.fixture
@@ -91,7 +92,15 @@ def test_evaluation_counts_every_unseen_gesture(smoke, gestured_train):
 def test_training_ends_with_a_report(smoke):
     figures = json.loads((smoke[0] / "report" / "report.json").read_text())
     assert figures["model"]["sha256"] == read_bundle(smoke[0] / "bundle").manifest.sha256
-    assert np.sum(figures["confusion"]["steps"]) == 12 / 0.08
+    episodes = (
+        each for name in ("test_gestures", "test_idle") for each in load_recipe("smoke").episodes(name, 0)
+    )
+    truth = np.concatenate([step_truth(episode, 80_000) for episode in episodes])
+    assert len(truth) == 12 / 0.08
+    assert (
+        np.sum(figures["confusion"]["steps"])
+        == np.sum(excused(truth, 80_000) < 0) + stroke_starts(truth).sum()
+    )
     assert figures["int8_against_float"]["wearers"] == figures["wearers"] == 2
     own = next(row for row in figures["sweep"] if row["threshold"] == figures["threshold"])
     assert (own["macro_f1"], own["per_hour"]) == (figures["macro_f1"], figures["idle"]["per_hour"])

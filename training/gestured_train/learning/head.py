@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from gestured.errors import GesturedError
 from gestured.recognition.bundle import Floats
 from gestured_train.learning.data import Mined
 from gestured_train.learning.fit import fit
@@ -94,6 +95,8 @@ def calibrate_head(run: Run, head: RecurrentHead, streams: Traces, makers: Seque
     """Steps are drawn as often as they occur, so that a score is a probability in ordinary wear."""
     settings = run.recipe.head
     assert settings
+    if not streams.seen.any():
+        raise GesturedError("the locator finds no hand in data.streams: give it more data.frames or updates")
     path = run.path("calibration", makers, settings, shard_names(run.shard_folders("streams")))
     _learn(run, head, streams, streams.runs, settings.calibrated, settings.gesture_weight, path)
 
