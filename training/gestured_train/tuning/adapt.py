@@ -25,7 +25,7 @@ ROUNDS = 3
 """How many times the strokes are placed afresh, each time by a better stage 5."""
 
 LEARNING_RATE, BATCH = 1e-3, 16
-STROKE_WEIGHT = 6.0
+STROKE_WEIGHT = 3.0
 """A stroke is learnt from one step, which must pass a threshold above a half."""
 
 
