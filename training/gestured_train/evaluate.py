@@ -62,6 +62,7 @@ def trials_of(run: Run, bundles: Sequence[Bundle], purpose: str) -> list[list[Tr
 
 
 def _trials_folder(run: Run, bundle: Bundle) -> Path:
+    """A float twin has its bundle's manifest, so the hashes there do not tell the two apart."""
     graphs = [hashlib.sha256(graph).hexdigest() for graph in (bundle.locator_graph, bundle.feature_graph)]
     return run.path("trials", graphs, bundle.manifest.model_dump(exclude={"name", "recipe", "seed", "mount"}))
 

@@ -27,8 +27,9 @@ def box_losses(cells: Tensor, truth: Array) -> dict[str, Tensor]:
     side = cells.shape[1]
     box, in_view = column(truth, "box"), column(truth, "in_view")
     offsets = box[:, None, :2] * (side / SENSOR_SIDE) - _cell_centres(side)
-    near = (offsets.abs().amax(dim=2) <= 1) & in_view[:, None]
-    beyond = (offsets.abs().amax(dim=2) > 0.8 * HAND_REACH * side / SENSOR_SIDE) | ~in_view[:, None]
+    apart = offsets.abs().amax(dim=2)
+    near = (apart <= 1) & in_view[:, None]
+    beyond = (apart > 0.8 * HAND_REACH * side / SENSOR_SIDE) | ~in_view[:, None]
     alone = ~column(truth, "second_hand")[:, None]
     cells = cells.flatten(1, 2)
 
