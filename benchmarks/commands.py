@@ -10,8 +10,8 @@ import numpy as np
 from benchmarks.processes import GESTURED, run
 from benchmarks.scenes import Scenes
 from benchmarks.table import Row, at_most
-from gestured.sources.decoder import TIME_HIGH
-from gestured.sources.evt2 import COUNTER_MASK, TYPE_SHIFT
+from gestured.sources.codecs.decoder import TIME_HIGH
+from gestured.sources.codecs.evt2 import COUNTER_MASK, TYPE_SHIFT
 from gestured.sources.raw_writer import RawWriter
 from gestured.tools.labels import labels_path, write_labels
 

@@ -19,9 +19,9 @@ from benchmarks.clients import Audience, Client
 from benchmarks.processes import GESTURED, RIG, Served, run, wait_until
 from benchmarks.scenes import STEP_US, Scenes
 from benchmarks.table import Row, at_most, print_table
+from gestured.decisions.recognizer import Recognizer
+from gestured.decisions.settling import SETTLE_US
 from gestured.events import Events
-from gestured.recognition.recognizer import Recognizer
-from gestured.server.settling import SETTLE_US
 from gestured.sources.raw_writer import RawWriter
 
 HOUR_US = 3_600_000_000

@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks.processes import FAKE_OPENEB
 from gestured.events import EVENT_DTYPE, SENSOR_SIDE, Events
-from gestured.server.pulse import Pulse
+from gestured.server.runtime.heartbeat import Heartbeat
 
 Script = list[tuple[float, object]]
 """Buffers and faults, each with the seconds after the stream's start at which it comes."""
@@ -61,7 +61,7 @@ def flood(mev_s: float, start_us: int, end_us: int) -> Iterator[tuple[float, Buf
         yield (from_us + FLOOD_BUFFER_US) / 1e6, Buffer(pattern, from_us, from_us + FLOOD_BUFFER_US - 1)
 
 
-class HurriedPulse(Pulse):
+class HurriedPulse(Heartbeat):
     """A clock on which only sleep takes time, and while it is `hurried`, none of the host's."""
 
     def __init__(self) -> None:

@@ -12,12 +12,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from benchmarks.fake_camera import HurriedPulse, Script, flood, load_fake, play
+from gestured.decisions.recognizer import Recognizer, Step
+from gestured.decisions.trigger import Gesture
 from gestured.events import Events
-from gestured.recognition.recognizer import Recognizer, Step
-from gestured.recognition.trigger import Gesture
-from gestured.server.daemon import Daemon
-from gestured.server.listener import authority, listen
 from gestured.server.run import run
+from gestured.server.runtime.daemon import Daemon
+from gestured.server.web.listener import authority, listen
 from gestured.settings import Settings, load_settings
 from gestured.sources.camera import CameraSource
 from gestured.sources.playback import Playback

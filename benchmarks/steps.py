@@ -12,7 +12,7 @@ from benchmarks.fake_camera import HurriedPulse, load_fake, play
 from benchmarks.processes import run
 from benchmarks.scenes import STEP_US, Scenes
 from benchmarks.table import Row, at_most
-from gestured.recognition.recognizer import Recognizer
+from gestured.decisions.recognizer import Recognizer
 from gestured.sources.camera import CameraSource
 from gestured.sources.camera_settings import CameraSettings
 from gestured.sources.raw import RawRecording

@@ -13,10 +13,10 @@ from pathlib import Path
 import numpy as np
 
 from gestured.assets import DEFAULT_MODEL
+from gestured.decisions.recognizer import Recognizer
 from gestured.events import EVENT_DTYPE, SENSOR_SIDE, Events
-from gestured.recognition import bundle
-from gestured.recognition.model import Model
-from gestured.recognition.recognizer import Recognizer
+from gestured.recognition.models import bundle
+from gestured.recognition.models.model import Model
 from gestured.settings import keys, load_settings
 from gestured.sources.camera_settings import BIAS_RANGES, read_bias_file
 from gestured.sources.formats import Format

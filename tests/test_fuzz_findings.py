@@ -11,8 +11,8 @@ import pytest
 from fuzz.targets import TARGETS
 from gestured.assets import DEFAULT_MODEL
 from gestured.errors import GesturedError, ModelError
-from gestured.recognition import bundle
-from gestured.server.listener import listen
+from gestured.recognition.models import bundle
+from gestured.server.web.listener import listen
 from gestured.settings import SettingsError
 
 

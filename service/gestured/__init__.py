@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from gestured.recognition.recognizer import Recognizer
-    from gestured.recognition.trigger import Gesture
+    from gestured.decisions.recognizer import Recognizer
+    from gestured.decisions.trigger import Gesture
     from gestured.sources.raw import read_raw
 
     __version__: str
@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 __all__ = ["Gesture", "Recognizer", "__version__", "read_raw"]
 
 _HOMES = {
-    "Gesture": "gestured.recognition.trigger",
-    "Recognizer": "gestured.recognition.recognizer",
+    "Gesture": "gestured.decisions.trigger",
+    "Recognizer": "gestured.decisions.recognizer",
     "read_raw": "gestured.sources.raw",
 }
 

@@ -4,7 +4,7 @@ from importlib.resources import files
 import pytest
 
 from gestured import client
-from gestured.server.messages import BaseMessage
+from gestured.protocol import BaseMessage
 
 expect = pytest.importorskip("playwright.sync_api").expect
 

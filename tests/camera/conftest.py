@@ -14,7 +14,7 @@ import usb.util
 from gestured import read_raw
 from gestured.assets import DEMO_RECORDING
 from gestured.events import EVENT_DTYPE
-from gestured.server.pulse import Pulse, Stopped
+from gestured.server.runtime.heartbeat import Heartbeat, Stopped
 from gestured.sources.camera import diagnosis
 
 FAKE = Path(__file__).parent / "fake"
@@ -61,7 +61,7 @@ def usb_bus(monkeypatch):
     return devices
 
 
-class VirtualClock(Pulse):
+class VirtualClock(Heartbeat):
     """Sleeping moves time on at once, runs what was planned with `at`, and stops at `end_s`."""
 
     def __init__(self):

@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 
 from gestured import Recognizer
-from gestured.recognition.model import Model
-from gestured.server.metrics import Metrics
-from gestured.server.pipeline import Pipeline
-from gestured.server.pulse import Stopped
-from gestured.server.settling import SETTLE_US
+from gestured.decisions.settling import SETTLE_US
+from gestured.recognition.models.model import Model
+from gestured.server.runtime.heartbeat import Stopped
+from gestured.server.runtime.metrics import Metrics
+from gestured.server.runtime.pipeline import Pipeline
 from gestured.sources.camera import CameraSource, live
 from gestured.sources.camera_settings import CameraSettings
 

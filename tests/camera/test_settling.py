@@ -1,6 +1,6 @@
-from gestured.recognition.recognizer import Step
-from gestured.recognition.trigger import Gesture
-from gestured.server.settling import SETTLE_US, Settling
+from gestured.decisions.recognizer import Step
+from gestured.decisions.settling import SETTLE_US, Settling
+from gestured.decisions.trigger import Gesture
 
 
 def screened(settling, t_us, paired, immediate):

@@ -6,7 +6,8 @@ import pytest
 from PIL import Image, ImageColor
 
 from gestured.assets import DEMO_RECORDING
-from gestured.tools import drawing, render
+from gestured.tools.drawing import frames as drawing
+from gestured.tools.drawing import render
 from gestured.tools.labels import Label, labels_path, read_labels, write_labels
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from gestured.assets import DEFAULT_MODEL, DEMO_RECORDING
-from gestured.recognition.bundle import read_bundle, write_bundle
+from gestured.recognition.models.bundle import read_bundle, write_bundle
 from gestured.tools.labels import Label, labels_path, read_labels, write_labels
 
 

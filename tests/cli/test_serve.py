@@ -11,7 +11,7 @@ from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
 from gestured.assets import DEMO_RECORDING
-from gestured.recognition.providers import ProviderError
+from gestured.recognition.models.providers import ProviderError
 
 SERVE = ("serve", "--replay", DEMO_RECORDING)
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from gestured.recognition.recognizer import load_recognizer
-from gestured.server.daemon import Daemon
+from gestured.decisions.recognizer import load_recognizer
+from gestured.server.runtime.daemon import Daemon
 from gestured.settings import Settings
 from gestured.sources.camera import CameraSource
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gestured.recognition.bundle import Manifest
+from gestured.recognition.models.bundle import Manifest
 
 CLASSES = ("rest", "swipe_left", "swipe_right", "pinch", "double_pinch", "swipe_return")
 

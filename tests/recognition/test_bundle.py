@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from gestured.errors import ModelError
-from gestured.recognition.bundle import Bundle, read_bundle, write_bundle
-from gestured.recognition.model import Model
+from gestured.recognition.models.bundle import Bundle, read_bundle, write_bundle
+from gestured.recognition.models.model import Model
 
 
 @pytest.fixture

@@ -3,8 +3,8 @@ import math
 import numpy as np
 import pytest
 
-from gestured.recognition.crop import CROP_SHARE, FLOW_ZERO, Aim, crop, with_flow
 from gestured.recognition.surface import SurfaceSpec
+from gestured.recognition.tracking.crop import CROP_SHARE, FLOW_ZERO, Aim, crop, with_flow
 
 SPEC = SurfaceSpec()
 SIDE = 64 / CROP_SHARE

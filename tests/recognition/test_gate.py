@@ -7,7 +7,7 @@ from benchmarks.scenes import noise
 from gestured import Recognizer
 from gestured.events import EVENT_DTYPE
 from gestured.recognition import gate
-from gestured.recognition.model import Model
+from gestured.recognition.models.model import Model
 
 HOLD_STEPS = gate.HOLD_US // 80_000
 STILL_S = 6.4

@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from gestured.recognition.bids import Bids
-from gestured.recognition.crop import Aim
-from gestured.recognition.model import Model
-from gestured.recognition.stages import TrackedStages
+from gestured.recognition.models.model import Model
+from gestured.recognition.models.stages import TrackedStages
 from gestured.recognition.stopwatch import Stopwatch
 from gestured.recognition.surface import Surface
-from gestured.recognition.tracker import Correction
+from gestured.recognition.tracking.bids import Bids
+from gestured.recognition.tracking.crop import Aim
+from gestured.recognition.tracking.tracker import Correction
 
 WEST, EAST = (70, 170), (250, 170)
 REST, SWIPE = 0, 1

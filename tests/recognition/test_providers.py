@@ -16,10 +16,10 @@ from onnx.reference import ReferenceEvaluator
 from gestured import Recognizer, read_raw
 from gestured.assets import DEFAULT_MODEL, DEMO_RECORDING
 from gestured.errors import ModelError
-from gestured.recognition import providers
-from gestured.recognition.bundle import FEATURE_GRAPH, LOCATOR_GRAPH
-from gestured.recognition.model import Model
-from gestured.recognition.providers import EMULATED_TARGETS, Graph, ProviderError
+from gestured.recognition.models import providers
+from gestured.recognition.models.bundle import FEATURE_GRAPH, LOCATOR_GRAPH
+from gestured.recognition.models.model import Model
+from gestured.recognition.models.providers import EMULATED_TARGETS, Graph, ProviderError
 
 needs_emulator = pytest.mark.skipif(
     platform.machine() != "x86_64" or not find_spec("onnxruntime_qnn"),

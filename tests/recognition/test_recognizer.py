@@ -6,13 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gestured import Recognizer
+from gestured.decisions.recognizer import BLOCK_EVENTS
 from gestured.errors import GesturedError, ModelError
 from gestured.events import EVENT_DTYPE
-from gestured.recognition.crop import CROP_SHARE, Aim
-from gestured.recognition.model import Model
-from gestured.recognition.recognizer import BLOCK_EVENTS
+from gestured.recognition.models.model import Model
 from gestured.recognition.stopwatch import Stopwatch
-from gestured.recognition.tracker import Correction
+from gestured.recognition.tracking.crop import CROP_SHARE, Aim
+from gestured.recognition.tracking.tracker import Correction
 
 HOUR_US = 3_600_000_000
 SWIPE, PINCH, REST = 1, 3, 0

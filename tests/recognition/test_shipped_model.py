@@ -8,7 +8,7 @@ import pytest
 from gestured import Recognizer, read_raw
 from gestured.assets import DEMO_RECORDING
 from gestured.events import EVENT_DTYPE
-from gestured.recognition.model import Model
+from gestured.recognition.models.model import Model
 from gestured.tools.labels import labels_path, read_labels
 from gestured.tools.scoring import score_recording
 

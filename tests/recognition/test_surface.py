@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gestured.recognition.crop import CROP_SHARE, Aim, crop
 from gestured.recognition.surface import Surface, SurfaceSpec, downsample
+from gestured.recognition.tracking.crop import CROP_SHARE, Aim, crop
 
 SPEC = SurfaceSpec()
 WHOLE_SENSOR = Aim(160, 160, 320 / CROP_SHARE)

@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gestured.recognition.crop import Aim
-from gestured.recognition.stages import Reading
-from gestured.recognition.trigger import Gesture, Trigger
+from gestured.decisions.trigger import Gesture, Trigger
+from gestured.recognition.models.stages import Reading
+from gestured.recognition.tracking.crop import Aim
 
 CLASSES = ("rest", "swipe_left", "swipe_right", "pinch", "double_pinch", "swipe_return")
 STEPS = {

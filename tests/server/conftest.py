@@ -10,12 +10,12 @@ import httpx
 import pytest
 from websockets.sync.client import connect
 
-from gestured.recognition.recognizer import Step
+from gestured.decisions.recognizer import Step
+from gestured.decisions.trigger import Gesture
 from gestured.recognition.stopwatch import Stopwatch
-from gestured.recognition.trigger import Gesture
-from gestured.server.daemon import Daemon
-from gestured.server.listener import authority, listen
 from gestured.server.run import Server
+from gestured.server.runtime.daemon import Daemon
+from gestured.server.web.listener import authority, listen
 from gestured.settings import Settings
 from gestured.sources.source import Opened
 

@@ -5,8 +5,8 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 import gestured
-from gestured.server.hub import MAX_QUEUED
 from gestured.server.run import MAX_MESSAGE_BYTES
+from gestured.server.runtime.hub import MAX_QUEUED
 
 
 def receive(client):

@@ -2,7 +2,7 @@ import pytest
 from starlette.requests import HTTPConnection
 from websockets.exceptions import InvalidStatus
 
-from gestured.server import guard
+from gestured.server.web import guard
 from gestured.settings import Settings
 
 TOKEN = "0123456789abcdef"

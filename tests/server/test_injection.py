@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from gestured.server.injection import MAX_BODY_BYTES
+from gestured.server.web.injection import MAX_BODY_BYTES
 
 
 @pytest.fixture

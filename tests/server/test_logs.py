@@ -2,7 +2,7 @@ import logging
 
 import pytest
 
-from gestured.server import logs
+from gestured.server.runtime import logs
 
 
 @pytest.fixture

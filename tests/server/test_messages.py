@@ -4,8 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from gestured.recognition.trigger import Gesture
-from gestured.server.messages import MESSAGE, BaseMessage, CloseCode, GestureMessage
+from gestured.decisions.trigger import Gesture
+from gestured.protocol import MESSAGE, BaseMessage, CloseCode, GestureMessage
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "protocol.md").read_text(encoding="utf-8")
 
@@ -36,7 +36,7 @@ def test_fields_that_are_not_set_are_left_out():
 
 
 def test_messages_load_without_the_web_stack_or_the_model():
-    script = "import sys, gestured.server.messages; print(*sys.modules)"
+    script = "import sys, gestured.protocol; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"fastapi", "uvicorn", "onnxruntime"} & set(loaded)
 

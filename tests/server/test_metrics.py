@@ -1,4 +1,4 @@
-from gestured.recognition.providers import Fallback
+from gestured.recognition.models.providers import Fallback
 
 
 def test_a_fallback_shows_in_the_status_and_the_metrics_as_it_happens(rig, monkeypatch):

@@ -12,10 +12,10 @@ from prometheus_client.parser import text_string_to_metric_families
 from websockets.sync.client import connect
 
 from gestured.assets import DEFAULT_MODEL, DEMO_RECORDING
-from gestured.recognition.recognizer import load_recognizer
+from gestured.decisions.recognizer import load_recognizer
 from gestured.recognition.stopwatch import STAGES
-from gestured.server.daemon import Daemon
-from gestured.server.reload import Reloader
+from gestured.server.runtime.daemon import Daemon
+from gestured.server.runtime.reload import Reloader
 from gestured.settings import Settings, SettingsError
 from gestured.sources.camera import CameraSource
 

@@ -12,7 +12,7 @@ import httpx
 import pytest
 
 from gestured.assets import DEMO_RECORDING
-from gestured.server import systemd
+from gestured.server.runtime import systemd
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="systemd is for Linux")
 

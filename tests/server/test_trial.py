@@ -8,8 +8,8 @@ import pytest
 from gestured import read_raw
 from gestured.errors import GesturedError
 from gestured.events import EVENT_DTYPE
-from gestured.server import trial as trial_module
-from gestured.server.trial import Plan, Trial
+from gestured.server.trials import trial as trial_module
+from gestured.server.trials.trial import Plan, Trial
 from gestured.sources.source import Interrupted, Opened, Reached
 from gestured.tools.labels import labels_path, read_labels
 from gestured.tools.scoring import GRACE_US

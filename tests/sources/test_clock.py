@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gestured.sources.clock import Clock
+from gestured.sources.codecs.clock import Clock
 from gestured.sources.damage import Damage
 
 EVT2, EVT3 = (28, 6), (12, 12)

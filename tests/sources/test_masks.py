@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gestured.sources.masks import expand
+from gestured.sources.codecs.masks import expand
 
 WORDS = st.lists(st.none() | st.sampled_from([0, 1, 1 << 31]) | st.integers(0, 2**32 - 1), max_size=20)
 

@@ -1,8 +1,8 @@
 import pytest
 
+from gestured.sources.codecs.raw_header import MAX_HEADER_BYTES, parse_header
 from gestured.sources.damage import RecordingError
 from gestured.sources.formats import Format
-from gestured.sources.raw_header import MAX_HEADER_BYTES, parse_header
 
 WORDS = bytes.fromhex("15240180 16240180")
 

@@ -1,7 +1,7 @@
 import numpy as np
 
-from gestured.recognition.recognizer import Step
-from gestured.recognition.stages import Reading
+from gestured.decisions.recognizer import Step
+from gestured.recognition.models.stages import Reading
 from gestured.tools.labels import Label
 from gestured.tools.peaks import Peaks
 

@@ -1,6 +1,6 @@
 from gestured import Gesture
-from gestured.tools import report
 from gestured.tools.labels import Label
+from gestured.tools.reports import figures as report
 from gestured.tools.scoring import score_recording
 
 NAMES = ("swipe_left", "pinch")

@@ -3,7 +3,7 @@ import pytest
 
 from gestured import Recognizer, read_raw
 from gestured.assets import DEMO_RECORDING
-from gestured.recognition.model import Model
+from gestured.recognition.models.model import Model
 from gestured.tools.sweep import Retrigger
 
 

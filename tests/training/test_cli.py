@@ -9,9 +9,9 @@ import pytest
 from matplotlib.image import imread
 
 from gestured.assets import DEFAULT_MODEL
-from gestured.recognition.bundle import read_bundle
-from gestured.recognition.model import Model
-from gestured.recognition.recognizer import Recognizer
+from gestured.decisions.recognizer import Recognizer
+from gestured.recognition.models.bundle import read_bundle
+from gestured.recognition.models.model import Model
 from gestured.sources.raw import RawRecording
 from gestured.tools.labels import Label, labels_path, write_labels
 from gestured.tools.replay import replay_steps

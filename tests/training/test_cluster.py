@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from gestured.recognition.model import Model
+from gestured.recognition.models.model import Model
 from gestured_train.learning.fit import fit
 from gestured_train.learning.team import ALONE, join_team
 from gestured_train.recipe import Schedule, load_recipe

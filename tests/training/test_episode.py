@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from gestured import read_raw
-from gestured.recognition.crop import Aim, crop
 from gestured.recognition.surface import Surface, SurfaceSpec, downsample
+from gestured.recognition.tracking.crop import Aim, crop
 from gestured.tools.labels import Label, labels_path, read_labels
 from gestured_train.learning.aims import mirror_truth
 from gestured_train.learning.data import Steps

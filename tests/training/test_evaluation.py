@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from matplotlib.image import imread
 
-from gestured.recognition.bundle import Bundle, Manifest
-from gestured.recognition.recognizer import Step
-from gestured.recognition.stages import Reading
-from gestured.recognition.trigger import Gesture
+from gestured.decisions.recognizer import Step
+from gestured.decisions.trigger import Gesture
+from gestured.recognition.models.bundle import Bundle, Manifest
+from gestured.recognition.models.stages import Reading
 from gestured.tools.labels import Label
 from gestured_train.evaluation.figures import false_rate, figures_of
 from gestured_train.evaluation.page import as_markdown

@@ -10,10 +10,10 @@ import torch
 
 from gestured import Recognizer, read_raw
 from gestured.assets import DEMO_RECORDING
-from gestured.recognition.bundle import read_bundle
-from gestured.recognition.crop import Aim
-from gestured.recognition.model import Model
+from gestured.recognition.models.bundle import read_bundle
+from gestured.recognition.models.model import Model
 from gestured.recognition.surface import stack
+from gestured.recognition.tracking.crop import Aim
 from gestured_train.learning.data import BoxBatches, Steps
 from gestured_train.learning.phases import train_backbone
 from gestured_train.recipe import load_recipe

@@ -7,9 +7,9 @@ import torch
 from onnx import numpy_helper
 
 from gestured.assets import DEFAULT_MODEL
-from gestured.recognition.bundle import read_bundle
-from gestured.recognition.model import Model
-from gestured.recognition.providers import Graph
+from gestured.recognition.models.bundle import read_bundle
+from gestured.recognition.models.model import Model
+from gestured.recognition.models.providers import Graph
 from gestured_train.learning import fit as fitting
 from gestured_train.learning.export import int8_graph, quantised_layers
 from gestured_train.learning.fit import fit

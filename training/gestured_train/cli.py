@@ -97,7 +97,7 @@ def train(
     report: Annotated[bool, typer.Option(help="End by evaluating the bundle.")] = True,
 ) -> None:
     """Simulate, train and evaluate: RUN/bundle and RUN/report. Run it again to resume."""
-    from gestured.recognition.bundle import write_bundle
+    from gestured.recognition.models.bundle import write_bundle
     from gestured_train.learning.train import train, train_together
 
     opened = _open(recipe, run, workers, ray)
@@ -120,7 +120,7 @@ def export(
     force: Force = False,
 ) -> None:
     """Check a finished run's bundle, and copy it out of the run."""
-    from gestured.recognition.bundle import MANIFEST, read_bundle, write_bundle
+    from gestured.recognition.models.bundle import MANIFEST, read_bundle, write_bundle
 
     _keep_unless(force, folder / MANIFEST)
     write_bundle(folder, read_bundle(_finished(_open(recipe, run))))
@@ -186,7 +186,7 @@ def fine_tune(
 ) -> None:
     """Tune a bundle on labelled or idle recordings, and print held-out scores before and after as JSON."""
     from gestured.assets import DEFAULT_MODEL
-    from gestured.recognition import bundle
+    from gestured.recognition.models import bundle
 
     model = model or DEFAULT_MODEL
     if not 0 < hold_out < 1:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from gestured.errors import GesturedError
-from gestured.recognition.bundle import Bundle, read_bundle, write_bundle
+from gestured.recognition.models.bundle import Bundle, read_bundle, write_bundle
 from gestured.tools.scoring import Score, merge_pinches, score_by_kind
 from gestured_train.evaluate import trials_of
 from gestured_train.evaluation.figures import Figures, figures_of

@@ -14,8 +14,8 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from gestured.errors import GesturedError
-from gestured.recognition.bundle import Bundle, read_bundle
-from gestured.recognition.model import Model
+from gestured.recognition.models.bundle import Bundle, read_bundle
+from gestured.recognition.models.model import Model
 from gestured_train.evaluation.figures import Figures, figures_of
 from gestured_train.evaluation.trial import Trial, run_trials
 from gestured_train.run import Run

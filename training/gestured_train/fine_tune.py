@@ -7,11 +7,11 @@ from typing import Any
 
 from tqdm import tqdm
 
+from gestured.decisions.recognizer import Recognizer
 from gestured.errors import GesturedError
-from gestured.recognition.bundle import Bundle, read_bundle
-from gestured.recognition.model import Model
-from gestured.recognition.recognizer import Recognizer
-from gestured.tools.report import as_json
+from gestured.recognition.models.bundle import Bundle, read_bundle
+from gestured.recognition.models.model import Model
+from gestured.tools.reports.figures import as_json
 from gestured.tools.scoring import Score
 from gestured_train.learning.traces import passing_features_through
 from gestured_train.tuning.adapt import Adapter

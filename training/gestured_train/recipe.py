@@ -17,7 +17,7 @@ from pydantic import (
 )
 
 from gestured.errors import GesturedError
-from gestured.recognition.bundle import Design
+from gestured.recognition.models.bundle import Design
 from gestured.recognition.surface import SurfaceSpec
 from gestured_train.simulation.activity import Activity
 from gestured_train.simulation.episode import Episode, pick_activity

@@ -14,7 +14,7 @@ def config(
     quiet: Annotated[bool, typer.Option("--quiet", help="Only check.")] = False,
 ) -> None:
     """Check the settings and their model, and print them with where each was set."""
-    from gestured.recognition.model import Model
+    from gestured.recognition.models.model import Model
     from gestured.settings import dotted, load_with_sources
 
     settings, sources = load_with_sources(config)

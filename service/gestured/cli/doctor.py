@@ -98,14 +98,14 @@ def _camera(settings: "Settings") -> str:
 
 
 def _model(settings: "Settings") -> str:
-    from gestured.recognition.model import Model
+    from gestured.recognition.models.model import Model
 
     manifest = Model.load(settings.model, "cpu").manifest
     return f"{manifest.name}: {', '.join(manifest.published)}"
 
 
 def _provider(settings: "Settings") -> str:
-    from gestured.recognition.model import Model
+    from gestured.recognition.models.model import Model
 
     model = Model.load(settings.model, settings.provider)
     why = f" ({model.fallback.detail})" if model.fallback else ""
@@ -113,7 +113,7 @@ def _provider(settings: "Settings") -> str:
 
 
 def _port(settings: "Settings") -> str:
-    from gestured.server.listener import authority, listen
+    from gestured.server.web.listener import authority, listen
 
     with listen(settings.host, settings.port) as listener:
         return f"{authority(listener)} is free"

@@ -23,7 +23,7 @@ def record(
     config: options.ConfigOption = None,
 ) -> None:
     """Save the camera's events as a .raw file."""
-    from gestured.server.pulse import Pulse
+    from gestured.server.runtime.heartbeat import Heartbeat
     from gestured.settings import load_settings
     from gestured.sources.camera.device import Camera
     from gestured.sources.camera.recording import Recorder
@@ -36,7 +36,7 @@ def record(
     with Camera.open(settings) as camera, _stop_requests() as stopped:
         _reserve(file, force)
         typer.echo(f"Recording {camera} to {file}. Ctrl-C stops it.", err=True)
-        take = Recorder(camera, settings, Pulse()).record(file, seconds or math.inf, stopped)
+        take = Recorder(camera, settings, Heartbeat()).record(file, seconds or math.inf, stopped)
     saved = f"{file} holds {take.events:,} events over {take.duration_us / 1e6:.2f} s"
     if take.jumps:
         complain(f"warning: jumps of the sensor's clock: {take.jumps}. Each is saved as 1 s of silence")

@@ -46,13 +46,13 @@ def render(
         raise GesturedError(
             "render needs Pillow; install gestured's `render` extra, or run `pip install pillow`"
         )
-    from gestured.recognition.recognizer import load_recognizer
+    from gestured.decisions.recognizer import load_recognizer
     from gestured.settings import load_settings
     from gestured.sources.raw import RawRecording
+    from gestured.tools.drawing.render import animation, contact_sheet
+    from gestured.tools.drawing.storyboard import Reel
     from gestured.tools.labels import labels_path, read_labels
-    from gestured.tools.render import animation, contact_sheet
     from gestured.tools.replay import TimeRange
-    from gestured.tools.storyboard import Reel
 
     recording = RawRecording(file, format)
     output = output or Path(f"{file.stem}.gif")

@@ -12,7 +12,7 @@ from gestured.cli.progress import Progress, ProgressOption
 from gestured.errors import GesturedError
 
 if TYPE_CHECKING:
-    from gestured.recognition.trigger import Gesture
+    from gestured.decisions.trigger import Gesture
 
 StartOption = Annotated[float | None, typer.Option("--start", metavar="SECONDS", help="Begin at this time.")]
 EndOption = Annotated[float | None, typer.Option("--end", metavar="SECONDS", help="Stop at this time.")]
@@ -38,11 +38,11 @@ def replay(
     config: options.ConfigOption = None,
 ) -> None:
     """Print the gestures in recordings, at full speed."""
-    from gestured.recognition.recognizer import load_recognizer
+    from gestured.decisions.recognizer import load_recognizer
     from gestured.settings import load_settings
     from gestured.sources.raw import RawRecording
     from gestured.tools.replay import WHOLE, TimeRange, find_recordings, replay_steps
-    from gestured.tools.trace import trace_line
+    from gestured.tools.reports.trace import trace_line
 
     files = find_recordings(paths)
     during = TimeRange.of_seconds(start, end)
@@ -81,7 +81,7 @@ def replay(
 
 
 def _as_message(gesture: "Gesture", seq: int, file: str) -> str:
-    from gestured.server.messages import GestureMessage
+    from gestured.protocol import GestureMessage
 
     return GestureMessage.of(gesture, seq, file=file).to_json()
 

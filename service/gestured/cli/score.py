@@ -34,15 +34,15 @@ def score(
     config: options.ConfigOption = None,
 ) -> None:
     """Score the gestures in recordings against their labels."""
-    from gestured.recognition.recognizer import load_recognizer
+    from gestured.decisions.recognizer import load_recognizer
     from gestured.settings import load_settings
     from gestured.sources.raw import RawRecording
     from gestured.tools.evaluation import Evaluation, Take
     from gestured.tools.labels import labels_path, read_labels
     from gestured.tools.replay import check_sensor, find_recordings
-    from gestured.tools.report import full_report
+    from gestured.tools.reports.figures import full_report
+    from gestured.tools.reports.tables import as_text
     from gestured.tools.sweep import THRESHOLDS
-    from gestured.tools.tables import as_text
 
     if min_f1 is not None and not 0 <= min_f1 <= 1:
         raise GesturedError(f"--min-f1 cannot be {min_f1:g}; give a share from 0 to 1, such as 0.8")

@@ -16,8 +16,8 @@ from gestured.cli.console import complain, warn_of_damage
 from gestured.errors import GesturedError
 
 if TYPE_CHECKING:
-    from gestured.recognition.recognizer import Step
-    from gestured.server.daemon import Daemon
+    from gestured.decisions.recognizer import Step
+    from gestured.server.runtime.daemon import Daemon
     from gestured.settings import Settings
     from gestured.sources.raw import RawRecording
 
@@ -108,8 +108,8 @@ def demo(
 ) -> None:
     """Serve a simulated recording on a loop, and print its gestures."""
     _cover_start_up()
-    from gestured.server.messages import GestureMessage
-    from gestured.server.pipeline import unix_ms
+    from gestured.protocol import GestureMessage
+    from gestured.server.runtime.pipeline import unix_ms
     from gestured.sources.raw import RawRecording
 
     read_settings = partial(
@@ -152,8 +152,8 @@ def _read_settings(config: Path | None, *, recorded: bool, **flags: Any) -> "Set
 
 
 def _watching(settings: "Settings") -> "Daemon":
-    from gestured.recognition.recognizer import load_recognizer
-    from gestured.server.daemon import Daemon
+    from gestured.decisions.recognizer import load_recognizer
+    from gestured.server.runtime.daemon import Daemon
     from gestured.sources.camera import CameraSource
 
     recognizer = load_recognizer(settings)
@@ -167,8 +167,8 @@ def _playing(
     loop: bool,
     wait_for_subscriber: bool = False,
 ) -> "Daemon":
-    from gestured.recognition.recognizer import load_recognizer
-    from gestured.server.daemon import Daemon
+    from gestured.decisions.recognizer import load_recognizer
+    from gestured.server.runtime.daemon import Daemon
     from gestured.sources.playback import Playback
 
     recognizer = load_recognizer(settings)
@@ -178,9 +178,9 @@ def _playing(
 
 
 def _run(daemon: "Daemon", read_settings: Callable[[], "Settings"], banner: str | None = None) -> None:
-    from gestured.recognition.providers import ProviderError
-    from gestured.server.listener import authority, listen
+    from gestured.recognition.models.providers import ProviderError
     from gestured.server.run import run
+    from gestured.server.web.listener import authority, listen
 
     with listen(daemon.settings.host, daemon.settings.port) as listener:
         if banner:

@@ -7,7 +7,7 @@
 from gestured.client.address import DEFAULT_URL, ClientError
 from gestured.client.injection import inject
 from gestured.client.subscription import async_gestures, async_messages, gestures, messages
-from gestured.server.messages import GestureMessage, HelloMessage, Message, StatusMessage
+from gestured.protocol import GestureMessage, HelloMessage, Message, StatusMessage
 
 __all__ = [
     "DEFAULT_URL",

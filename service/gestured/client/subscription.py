@@ -14,7 +14,7 @@ from websockets.exceptions import ConnectionClosed, InvalidHandshake, InvalidSta
 from websockets.sync.client import connect
 
 from gestured.client.address import DEFAULT_URL, ClientError, credentials, endpoint
-from gestured.server.messages import MESSAGE, CloseCode, GestureMessage, Message
+from gestured.protocol import MESSAGE, CloseCode, GestureMessage, Message
 
 FIRST_PAUSE_S, LONGEST_PAUSE_S = 0.25, 4.0
 

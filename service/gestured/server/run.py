@@ -13,11 +13,11 @@ import uvicorn
 from uvicorn.protocols.http.h11_impl import H11Protocol
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 
-from gestured.server import logs, systemd
-from gestured.server.app import create_app
-from gestured.server.daemon import Daemon
-from gestured.server.messages import CloseCode
-from gestured.server.reload import Reloader
+from gestured.protocol import CloseCode
+from gestured.server.runtime import logs, systemd
+from gestured.server.runtime.daemon import Daemon
+from gestured.server.runtime.reload import Reloader
+from gestured.server.web.app import create_app
 from gestured.settings import Settings, is_loopback
 
 MAX_MESSAGE_BYTES = 4096

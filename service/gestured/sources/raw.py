@@ -9,14 +9,14 @@ from typing import BinaryIO
 
 from gestured.columns import Columns
 from gestured.events import Events
+from gestured.sources.codecs.dat import DatDecoder
+from gestured.sources.codecs.decoder import Decoder
+from gestured.sources.codecs.event_csv import CsvDecoder, parse_csv_header
+from gestured.sources.codecs.evt2 import Evt2Decoder, Evt21Decoder
+from gestured.sources.codecs.evt3 import Evt3Decoder
+from gestured.sources.codecs.raw_header import MAX_HEADER_BYTES, parse_header
 from gestured.sources.damage import Damage, RecordingError
-from gestured.sources.dat import DatDecoder
-from gestured.sources.decoder import Decoder
-from gestured.sources.event_csv import CsvDecoder, parse_csv_header
-from gestured.sources.evt2 import Evt2Decoder, Evt21Decoder
-from gestured.sources.evt3 import Evt3Decoder
 from gestured.sources.formats import Export, Format
-from gestured.sources.raw_header import MAX_HEADER_BYTES, parse_header
 
 CHUNK_BYTES = 256 * 1024
 

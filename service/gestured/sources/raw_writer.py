@@ -8,11 +8,11 @@ from typing import Self
 import numpy as np
 
 from gestured.events import SENSOR_SIDE, Events
-from gestured.sources import evt2
+from gestured.sources.codecs import evt2
+from gestured.sources.codecs.decoder import TIME_HIGH, Integers
+from gestured.sources.codecs.raw_header import MAX_HEADER_BYTES
 from gestured.sources.damage import RecordingError
-from gestured.sources.decoder import TIME_HIGH, Integers
 from gestured.sources.formats import Format
-from gestured.sources.raw_header import MAX_HEADER_BYTES
 
 MAX_TIME_US = 1 << 44
 """About 200 days."""

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from gestured.recognition.recognizer import Recognizer
-from gestured.recognition.trigger import PINCH
+from gestured.decisions.recognizer import Recognizer
+from gestured.decisions.trigger import PINCH
 from gestured.sources.raw import RawRecording
 from gestured.tools.labels import Label
 from gestured.tools.peaks import Peaks

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from gestured.recognition.recognizer import Step
+from gestured.decisions.recognizer import Step
 from gestured.tools.labels import Label
 from gestured.tools.scoring import GRACE_US, merge_pinches
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Self
 
 from gestured.columns import Columns
+from gestured.decisions.recognizer import Recognizer, Step
+from gestured.decisions.trigger import Gesture
 from gestured.errors import GesturedError, ModelError
-from gestured.recognition.recognizer import Recognizer, Step
-from gestured.recognition.trigger import Gesture
 from gestured.sources.damage import RecordingError
 from gestured.sources.raw import RawRecording
 from gestured.tools.labels import labels_path

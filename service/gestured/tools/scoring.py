@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Protocol
 
-from gestured.recognition.trigger import DOUBLE_PINCH, PINCH
+from gestured.decisions.trigger import DOUBLE_PINCH, PINCH
 from gestured.tools.labels import Label
 
 GRACE_US = 800_000

@@ -1,7 +1,7 @@
 """Tries other thresholds on one run's scores. Only the trigger reads the threshold, so no network reruns."""
 
-from gestured.recognition.recognizer import Recognizer, Step
-from gestured.recognition.trigger import Gesture, Trigger
+from gestured.decisions.recognizer import Recognizer, Step
+from gestured.decisions.trigger import Gesture, Trigger
 
 THRESHOLDS = tuple(percent / 100 for percent in range(20, 100, 5))
 

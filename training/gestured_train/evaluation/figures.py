@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from scipy.special import gammaincinv
 
-from gestured.recognition.bundle import Bundle
-from gestured.tools.report import as_json
+from gestured.recognition.models.bundle import Bundle
+from gestured.tools.reports.figures import as_json
 from gestured.tools.scoring import Score
 from gestured_train.evaluation.size import bundle_size
 from gestured_train.evaluation.trial import Trial

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import onnx
 
-from gestured.recognition.bundle import Bundle
+from gestured.recognition.models.bundle import Bundle
 
 
 @dataclass(frozen=True)

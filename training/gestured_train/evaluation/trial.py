@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from gestured.columns import Columns
-from gestured.recognition.bundle import Manifest
-from gestured.recognition.model import Model
-from gestured.recognition.recognizer import Recognizer, Step
-from gestured.recognition.trigger import Gesture
+from gestured.decisions.recognizer import Recognizer, Step
+from gestured.decisions.trigger import Gesture
+from gestured.recognition.models.bundle import Manifest
+from gestured.recognition.models.model import Model
 from gestured.tools.labels import Label
 from gestured.tools.scoring import Score, score_recording
 from gestured.tools.sweep import THRESHOLDS, Retrigger

@@ -6,7 +6,7 @@ Here an aim is a row of `Aim`'s fields.
 import numpy as np
 
 from gestured.events import SENSOR_SIDE
-from gestured.recognition.crop import CROP_SHARE, Aim
+from gestured.recognition.tracking.crop import CROP_SHARE, Aim
 from gestured_train.simulation.geometry import Array, Rng, apply
 from gestured_train.simulation.gestures import CLASSES, GESTURES, MIRRORS
 from gestured_train.simulation.labelling import THUMB_MIRROR, TRUTH_DTYPE

@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from gestured.recognition.crop import Aim, crop, with_flow
 from gestured.recognition.surface import COARSE_SIDE, POOL, Bytes, Surface, SurfaceSpec, stack
+from gestured.recognition.tracking.crop import Aim, crop, with_flow
 from gestured_train.learning.aims import jittered_aims, mirror_truth, nudged, truth_in_crops
 from gestured_train.simulation.geometry import Array, Rng
 from gestured_train.simulation.gestures import CLASSES, GESTURES

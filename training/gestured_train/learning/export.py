@@ -8,7 +8,7 @@ import numpy as np
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 from torch import nn
 
-from gestured.recognition.bundle import Floats
+from gestured.recognition.models.bundle import Floats
 from gestured_train.learning.network import Backbone
 from gestured_train.learning.quantise import INPUT_SCALE, QuantisedConv
 from gestured_train.simulation.geometry import Array

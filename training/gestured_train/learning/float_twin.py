@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from gestured.recognition.bundle import Bundle
+from gestured.recognition.models.bundle import Bundle
 from gestured_train.learning.export import export
 from gestured_train.learning.fit import load_weights
 from gestured_train.learning.network import new_backbone

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from gestured.errors import GesturedError
-from gestured.recognition.bundle import Floats
+from gestured.recognition.models.bundle import Floats
 from gestured_train.learning.data import Mined
 from gestured_train.learning.fit import fit
 from gestured_train.learning.losses import run_losses

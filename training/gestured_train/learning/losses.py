@@ -6,7 +6,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from gestured.events import SENSOR_SIDE
-from gestured.recognition.bids import HAND_REACH, TYPICAL_BOX_SIDE
+from gestured.recognition.tracking.bids import HAND_REACH, TYPICAL_BOX_SIDE
 from gestured_train.simulation.geometry import Array
 from gestured_train.simulation.gestures import CLASSES, GESTURES
 from gestured_train.simulation.labelling import LANDMARKS, answer_steps, excused, stroke_starts

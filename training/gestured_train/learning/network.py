@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gestured.recognition.crop import FLOW_ZERO
 from gestured.recognition.surface import COARSE_SIDE
-from gestured.recognition.tracker import Correction
+from gestured.recognition.tracking.crop import FLOW_ZERO
+from gestured.recognition.tracking.tracker import Correction
 from gestured_train.learning.losses import (
     LANDMARK_OUTPUTS,
     aim_losses,

@@ -8,13 +8,13 @@ from typing import Self
 
 import numpy as np
 
+from gestured.decisions.recognizer import Recognizer, Step
 from gestured.events import SENSOR_SIDE, Events
-from gestured.recognition.bundle import Bundle
-from gestured.recognition.crop import Aim, with_flow
-from gestured.recognition.model import Model
-from gestured.recognition.recognizer import Recognizer, Step
-from gestured.recognition.stages import TrackedStages
-from gestured.recognition.tracker import LOCATE_EVERY, Tracker
+from gestured.recognition.models.bundle import Bundle
+from gestured.recognition.models.model import Model
+from gestured.recognition.models.stages import TrackedStages
+from gestured.recognition.tracking.crop import Aim, with_flow
+from gestured.recognition.tracking.tracker import LOCATE_EVERY, Tracker
 from gestured.sources.raw import read_raw
 from gestured_train.learning.aims import jittered_aims, mirror_truth, room, truth_in_crops
 from gestured_train.learning.data import Steps

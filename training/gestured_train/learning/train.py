@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from gestured.recognition.bundle import Bundle, Manifest
+from gestured.recognition.models.bundle import Bundle, Manifest
 from gestured_train.learning.data import Mined
 from gestured_train.learning.export import Exported, export
 from gestured_train.learning.head import calibrate_head, teach_head

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from torch import Tensor
 
 from gestured.errors import ModelError
-from gestured.recognition.bundle import Bundle
+from gestured.recognition.models.bundle import Bundle
 from gestured_train.learning.fit import fit
 from gestured_train.learning.head import RecurrentHead
 from gestured_train.learning.losses import surprise

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from gestured.decisions.recognizer import Recognizer
 from gestured.errors import GesturedError
-from gestured.recognition.recognizer import Recognizer
 from gestured.sources.raw import RawRecording
 from gestured.tools.labels import Label, labels_path, read_labels
 from gestured.tools.replay import WHOLE, TimeRange, check_sensor, find_recordings, replay_steps

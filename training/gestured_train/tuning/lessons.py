@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gestured.recognition.bundle import Manifest
-from gestured.recognition.recognizer import Recognizer
-from gestured.recognition.trigger import DOUBLE_PINCH, PINCH
+from gestured.decisions.recognizer import Recognizer
+from gestured.decisions.trigger import DOUBLE_PINCH, PINCH
+from gestured.recognition.models.bundle import Manifest
 from gestured.tools.labels import Label
 from gestured_train.learning.traces import Traces, follow
 from gestured_train.simulation.geometry import Array

@@ -6,7 +6,7 @@ import numpy as np
 
 from gestured.events import Events
 from gestured.sources.camera.device import Batch
-from gestured.sources.clock import JUMP_US
+from gestured.sources.codecs.clock import JUMP_US
 from gestured.sources.source import Interrupted
 
 STEP_BACK_US = 20_000

@@ -1,0 +1,1 @@
+"""From each hand's scores to what a subscriber is told."""

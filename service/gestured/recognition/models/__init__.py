@@ -1,0 +1,1 @@
+"""Model bundles, and the designs that run them."""

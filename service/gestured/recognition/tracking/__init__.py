@@ -1,0 +1,1 @@
+"""Finding hands, and keeping a crop on each."""

@@ -1,0 +1,1 @@
+"""The running daemon: its pipeline, subscribers, reloads and supervision."""

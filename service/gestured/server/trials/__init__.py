@@ -1,0 +1,1 @@
+"""Prompted trials with a wearer."""

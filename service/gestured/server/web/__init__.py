@@ -1,0 +1,1 @@
+"""Routes, their guard and the page."""

@@ -1,0 +1,121 @@
+"""Draws one step: its events and box, its scores, and its place among the labels and gestures."""
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from gestured.decisions.recognizer import Recognizer, Step
+from gestured.decisions.trigger import DOUBLE_PINCH, PINCH
+from gestured.events import SENSOR_SIDE
+from gestured.recognition.models.stages import Reading
+from gestured.recognition.surface import Bytes
+from gestured.tools.drawing.storyboard import Storyboard
+from gestured.tools.labels import Label
+
+PANEL_WIDTH, TIMELINE_HEIGHT, PAD = 200, 32, 12
+SIZE = (SENSOR_SIDE + PANEL_WIDTH, SENSOR_SIDE + TIMELINE_HEIGHT)
+LINGER_US = 400_000
+"""How long a label stays in the caption after its end, and a gesture after it was sent."""
+
+BACKGROUND, TRACK, DIM, TEXT = "#161b24", "#2c3442", "#8d99ab", "#eef2f7"
+SCORE, BOX, GOOD, BAD = "#5aa9ff", "#ffd24a", "#4cd68a", "#ff6b6b"
+_DARKER_AND_BRIGHTER = np.array([[40, 110, 230], [255, 240, 220]], np.float32) / 255
+
+_LEFT, _RIGHT = SENSOR_SIDE + PAD, SIZE[0] - PAD
+_BARS_TOP, _BARS_BOTTOM, _BAR_PITCH = 44, 256, 34
+
+
+class Painter:
+    def __init__(self, board: Storyboard, recognizer: Recognizer) -> None:
+        self._board = board
+        self._manifest = recognizer.model.manifest
+        self._threshold = recognizer.threshold
+        # The square root lifts the older events, which the surface's own values leave nearly black.
+        self._brightness = 255 * np.sqrt(recognizer.model.spec.values / np.float32(255))
+        self._font, self._large_font = ImageFont.load_default(13), ImageFont.load_default(19)
+        self._blank = Image.new("RGB", SIZE, BACKGROUND)
+        self._draw_timeline(ImageDraw.Draw(self._blank))
+
+    def frame(self, step: Step, plane: Bytes) -> Image.Image:
+        image = self._blank.copy()
+        image.paste(self._picture(plane, step.reading))
+        draw = ImageDraw.Draw(image)
+        draw.text((_LEFT, 10), f"{step.t_us / 1e6:.2f} s", TEXT, self._large_font)
+        self._draw_scores(draw, step.reading)
+        self._draw_captions(draw, step.t_us)
+        x = self._timeline_x(step.t_us)
+        draw.line((x, SENSOR_SIDE + 2, x, SIZE[1] - 3), TEXT)
+        return image
+
+    def _picture(self, plane: Bytes, reading: Reading) -> Image.Image:
+        colours = np.minimum(self._brightness[plane] @ _DARKER_AND_BRIGHTER, 255)
+        picture = Image.fromarray(colours.astype(np.uint8))
+        if box := reading.box:
+            half = box.side / 2
+            corners = (box.x - half, box.y - half, box.x + half, box.y + half)
+            ImageDraw.Draw(picture).rectangle(corners, outline=BOX, width=2)
+        return picture
+
+    def _draw_scores(self, draw: ImageDraw.ImageDraw, reading: Reading) -> None:
+        scores = dict(zip(self._manifest.classes, reading.scores.tolist(), strict=True))
+        published = self._manifest.published
+        bars = [(f"{reading.hand} hand" if reading.box else "no hand", reading.presence, BOX)]
+        bars += [(name, scores[name], SCORE) for name in published]
+        if reading.box and (others := [name for name in scores if name not in published]):
+            likeliest = max(others, key=scores.__getitem__)
+            bars.append((likeliest, scores[likeliest], DIM))
+        pitch = min(_BAR_PITCH, (_BARS_BOTTOM - _BARS_TOP) // (len(published) + 2))
+        for row, (name, value, colour) in enumerate(bars):
+            y = _BARS_TOP + row * pitch
+            draw.text((_LEFT, y), name, TEXT if colour == SCORE else DIM, self._font)
+            draw.text((_RIGHT, y), f"{value:.2f}", DIM, self._font, anchor="ra")
+            _bar(draw, y, 1, TRACK)
+            if name == PINCH and DOUBLE_PINCH in published:
+                _bar(draw, y, value + scores[DOUBLE_PINCH], DIM)  # the sum that the trigger watches
+            _bar(draw, y, value, colour)
+            if colour == SCORE:
+                x = _bar_x(self._threshold)
+                draw.line((x, y + 15, x, y + 27), TEXT)
+
+    def _draw_captions(self, draw: ImageDraw.ImageDraw, t_us: int) -> None:
+        board = self._board
+        labels = [label for label in board.labels or [] if label.start_us <= t_us <= label.end_us + LINGER_US]
+        if labels:
+            label = max(labels, key=lambda label: (label in board.missed, label.start_us))
+            verdict = "missed" if label in board.missed else "label"
+            draw.text((_LEFT, 264), f"{verdict}: {label.gesture}", self._label_colour(label), self._font)
+        if sent := [gesture for gesture in board.gestures if 0 <= t_us - gesture.t_us <= LINGER_US]:
+            name, sent_us = sent[-1].gesture, sent[-1].t_us
+            verdict = "false" if (name, sent_us) in board.false else "sent"
+            draw.text((_LEFT, 286), f"{verdict}: {name}", self._sent_colour(name, sent_us), self._large_font)
+
+    def _draw_timeline(self, draw: ImageDraw.ImageDraw) -> None:
+        """Labels as bars, and under them gestures as dots."""
+        board, y = self._board, SENSOR_SIDE + 7
+        draw.rectangle((PAD, y, _RIGHT, y + 7), TRACK)
+        for label in board.labels or []:
+            if label.end_us >= board.span.start_us and label.start_us <= board.span.end_us:
+                left, right = self._timeline_x(label.start_us), self._timeline_x(label.end_us)
+                draw.rectangle((left, y, right, y + 7), self._label_colour(label))
+        for gesture in board.gestures:
+            if gesture.t_us in board.span:
+                x = self._timeline_x(gesture.t_us)
+                draw.ellipse((x - 3, y + 12, x + 3, y + 18), self._sent_colour(gesture.gesture, gesture.t_us))
+
+    def _timeline_x(self, t_us: int) -> int:
+        span = self._board.span
+        return round(float(np.interp(t_us, (span.start_us, span.end_us), (PAD, _RIGHT))))
+
+    def _label_colour(self, label: Label) -> str:
+        return BAD if label in self._board.missed else GOOD
+
+    def _sent_colour(self, name: str, t_us: int) -> str:
+        return BAD if (name, t_us) in self._board.false else SCORE if self._board.labels is None else GOOD
+
+
+def _bar(draw: ImageDraw.ImageDraw, y: int, share: float, colour: str) -> None:
+    if (right := _bar_x(share)) > _LEFT:
+        draw.rectangle((_LEFT, y + 18, right, y + 24), colour)
+
+
+def _bar_x(share: float) -> int:
+    return _LEFT + round(min(share, 1) * (_RIGHT - _LEFT))

@@ -1,0 +1,1 @@
+"""Scores and traces as text and JSON."""
