@@ -8,13 +8,19 @@ import pytest
 
 GESTURED = [sys.executable, "-m", "gestured"]
 
+INHERITED = re.compile(
+    r"PATH|HOME|USER|LOGNAME|LANG|TMPDIR|(DY)?LD_LIBRARY_PATH|MV_HAL_PLUGIN_PATH|PYTHONPATH|CUDA_VISIBLE_DEVICES"
+    r"|(NUMBA|OPENBLAS|PLAYWRIGHT|PYTEST|COVERAGE|HYPOTHESIS|XDG)_\w+"
+)
+"""The variables that find programs and libraries, or steer the test tools."""
 
-@pytest.fixture(autouse=True)
-def no_settings_from_the_shell(monkeypatch):
+
+def pytest_configure():
+    """Tests, and the commands that they start, see nothing else of the shell: no PYTHONUNBUFFERED, say."""
     for name in list(os.environ):
-        if name.upper().startswith("GESTURED_") or name in ("NOTIFY_SOCKET", "WATCHDOG_USEC", "WATCHDOG_PID"):
-            monkeypatch.delenv(name)
-    monkeypatch.setenv("no_proxy", "*")
+        if not INHERITED.fullmatch(name):
+            del os.environ[name]
+    os.environ["no_proxy"] = "*"
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
 """ONNX Runtime sessions for stages 2 and 4. Nothing else in the runtime imports ONNX Runtime."""
 
+import ctypes
 import logging
 import os
 import platform
@@ -156,11 +157,15 @@ def _plugin() -> Any:
 @contextmanager
 def _without_stdout() -> Iterator[None]:
     """The emulator prints a greeting from native code, where `replay --json` must hold only gestures."""
+    # C buffers what it prints to a pipe or a file, and would write it after stdout is back.
+    flush = ctypes.CDLL(None).fflush
+    flush(None)
     kept, null = os.dup(1), os.open(os.devnull, os.O_WRONLY)
     os.dup2(null, 1)
     try:
         yield
     finally:
+        flush(None)
         os.dup2(kept, 1)
         os.close(kept)
         os.close(null)
