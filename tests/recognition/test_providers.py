@@ -138,6 +138,19 @@ def test_the_cpu_agrees_with_plain_arithmetic_on_a_dense_image(shipped):
     assert steps_apart(graph(image), exact[0]).max() <= 3
 
 
+@pytest.mark.parametrize(("kind", "dtype"), [("uint8", np.uint8), ("float", np.float32)])
+def test_inputs_go_by_name_and_outputs_come_in_the_graphs_order(kind, dtype):
+    text = f"""<ir_version: 8, opset_import: ["": 17]>
+    g ({kind}[1,2] crop, {kind}[1,1] state) => ({kind}[1,3] z, {kind}[1,1] a) {{
+        a = Identity(state)
+        z = Concat<axis=1>(state, crop)
+    }}"""
+    graph = Graph(onnx.parser.parse_model(text).SerializeToString(), "cpu")
+    assert graph.inputs == {"crop": (1, 2), "state": (1, 1)}
+    outputs = graph.run({"state": np.array([[7]], dtype), "crop": np.array([[1, 2]], dtype)})
+    assert [each.tolist() for each in outputs] == [[[7, 1, 2]], [[7]]]
+
+
 def test_auto_never_loads_the_emulator():
     script = (
         "import platform, sys; platform.machine = lambda: 'x86_64'; import gestured;"

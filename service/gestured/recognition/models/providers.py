@@ -1,4 +1,4 @@
-"""ONNX Runtime sessions for stages 2 and 4. Nothing else in the runtime imports ONNX Runtime."""
+"""ONNX Runtime sessions for a model's graphs. Nothing else in the runtime imports ONNX Runtime."""
 
 import ctypes
 import logging
@@ -14,9 +14,9 @@ from typing import Any, Literal
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import onnxruntime as ort
+from numpy.typing import NDArray
 
 from gestured.errors import ModelError
-from gestured.recognition.surface import Bytes
 
 PROVIDERS = ("auto", "cpu", "qnn", "qnn-emulator")
 
@@ -49,7 +49,7 @@ class Fallback:
 
 
 class Graph:
-    """An int8 graph from one uint8 NHWC image to its uint8 features.
+    """An ONNX graph: int8 on any provider, or float on `cpu`. `inputs` has each input's name and shape.
 
     `provider` is where it really runs. `auto` moves to the CPU for good, and sets `fallback`, when the
     NPU is absent or fails. `target` is the chip that `qnn-emulator` compiles for.
@@ -63,21 +63,30 @@ class Graph:
         self._spare = onnx_bytes if provider == "auto" else None
         if provider == "cpu":
             self.session = _cpu_session(onnx_bytes)
-            return
-        try:
-            emulated = provider == "qnn-emulator"
-            self.session = _emulator_session(onnx_bytes, target) if emulated else _npu_session(onnx_bytes)
-        except Exception as error:
-            self._leave_qnn(error)
+        else:
+            try:
+                emulated = provider == "qnn-emulator"
+                self.session = _emulator_session(onnx_bytes, target) if emulated else _npu_session(onnx_bytes)
+            except Exception as error:
+                self._leave_qnn(error)
+        self.inputs: dict[str, tuple[int, ...]] = {
+            each.name: tuple(each.shape) for each in self.session.get_inputs()
+        }
+        self._outputs = [each.name for each in self.session.get_outputs()]
 
-    def __call__(self, image: Bytes) -> Bytes:
+    def run(self, inputs: dict[str, NDArray[Any]]) -> list[NDArray[Any]]:
+        """The outputs, in the graph's order. Every array has its batch axis."""
         try:
-            features: Bytes = self.session.run(["features"], {"image": image[None]})[0][0]
+            outputs: list[NDArray[Any]] = self.session.run(self._outputs, inputs)
         except Exception as error:
             if self.provider == "cpu":
                 raise
             self._leave_qnn(error)
-            return self(image)
+            return self.run(inputs)
+        return outputs
+
+    def __call__(self, image: NDArray[Any]) -> NDArray[Any]:
+        features: NDArray[Any] = self.run({"image": image[None]})[0][0]
         return features
 
     def _leave_qnn(self, error: Exception) -> None:
