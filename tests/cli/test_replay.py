@@ -97,7 +97,7 @@ def test_a_trace_replaces_a_file_only_when_forced_and_never_a_recording(run, tmp
     old = tmp_path / "old"
     old.write_text("precious")
     assert "--force" in run("replay", DEMO_RECORDING, "--trace", old).err
-    assert "recording to read" in run("replay", old, "--trace", old, "--force").err
+    assert "is an input" in run("replay", old, "--trace", old, "--force").err
     assert old.read_text() == "precious"
     assert run("replay", DEMO_RECORDING, "--trace", old, "--force", "--end", 0.5).status == 0
     assert old.read_text().startswith("{")

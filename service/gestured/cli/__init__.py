@@ -8,6 +8,7 @@ import typer
 import gestured
 from gestured.cli.config import config
 from gestured.cli.console import command_group, run_command
+from gestured.cli.convert import convert
 from gestured.cli.doctor import doctor
 from gestured.cli.info import info
 from gestured.cli.inject import inject
@@ -18,7 +19,7 @@ from gestured.cli.score import score
 from gestured.cli.serve import demo, serve
 
 app = command_group("Thumb swipes and pinches from a GenX320 event camera, on a local WebSocket.")
-for command in (demo, serve, config, doctor, inject, record, replay, score, info, render):
+for command in (demo, serve, config, doctor, inject, record, replay, score, info, render, convert):
     app.command()(command)
 
 

@@ -1,8 +1,6 @@
 """How commands start and end, and what they say on standard error."""
 
 import sys
-from collections.abc import Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import typer
@@ -10,7 +8,7 @@ import typer
 from gestured.errors import GesturedError
 
 if TYPE_CHECKING:
-    from gestured.sources.raw import RawRecording
+    from gestured.sources.recording import Recording
 
 EXIT_BELOW_BAR = 1
 EXIT_BAD_INPUT = 2
@@ -40,19 +38,6 @@ def complain(problem: object, program: str = "gestured") -> None:
     typer.echo(f"{program}: " + " ".join(str(problem).splitlines()), err=True)
 
 
-def warn_of_damage(recording: "RawRecording") -> None:
+def warn_of_damage(recording: "Recording") -> None:
     if recording.damage:
         complain(f"warning: {recording.path}: {recording.damage}")
-
-
-def check_output(path: Path, force: bool, inputs: Iterable[str | Path]) -> None:
-    """Refuse, before any work is done, a file that cannot or should not be written."""
-    if path.is_dir():
-        raise GesturedError(f"{path} is a folder; give the name of a file to write")
-    if not path.parent.is_dir():
-        raise GesturedError(f"the folder {path.parent} does not exist; create it, or write elsewhere")
-    if path.is_file():
-        if any(Path(file).exists() and path.samefile(file) for file in inputs):
-            raise GesturedError(f"{path} is a recording to read; give another name for the output")
-        if not force:
-            raise GesturedError(f"{path} exists; pass --force to replace it, or give another name")

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Self
 import typer
 
 if TYPE_CHECKING:
-    from gestured.columns import Columns
-    from gestured.sources.raw import RawRecording
+    from gestured.events import Events
+    from gestured.sources.recording import Recording
 
 ProgressOption = Annotated[
     bool | None,
@@ -35,10 +35,10 @@ class Progress:
     def __exit__(self, *_: object) -> None:
         self.clear()
 
-    def follow(self, recording: "RawRecording") -> Iterator["Columns"]:
+    def follow(self, recording: "Recording") -> Iterator["Events"]:
         """Make the next pass, over this recording."""
         self._begun += 1
-        for events in recording.columns():
+        for events in recording:
             self._show(recording.share_read, str(recording.path)[-_NAME_WIDTH:])
             yield events
 

@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 from gestured.cli import options
-from gestured.cli.console import check_output, warn_of_damage
+from gestured.cli.console import warn_of_damage
 from gestured.cli.progress import Progress, ProgressOption
-from gestured.cli.replay import EndOption, ForceOption, StartOption
 from gestured.errors import GesturedError
+from gestured.outputs import check_output, replacing
 
 ANIMATIONS = {".gif": "GIF", ".webp": "WEBP"}
 SHEETS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
@@ -28,13 +28,14 @@ def render(
             help="An animation (.gif, .webp) or a contact sheet (.png, .jpg). Default: NAME.gif, here.",
         ),
     ] = None,
-    start: StartOption = None,
-    end: EndOption = None,
+    start: options.StartOption = None,
+    end: options.EndOption = None,
     frames: Annotated[int, typer.Option("--frames", min=1, max=200, help="Steps on a contact sheet.")] = 16,
     speed: Annotated[float, typer.Option("--speed", help="An animation's pace; 0.25 is slow motion.")] = 1.0,
-    force: ForceOption = False,
+    force: options.ForceOption = False,
     show_progress: ProgressOption = None,
     format: options.FormatOption = None,
+    size: options.SizeOption = None,
     model: options.ModelOption = None,
     provider: options.ProviderOption = None,
     threshold: options.ThresholdOption = None,
@@ -48,20 +49,20 @@ def render(
         )
     from gestured.decisions.recognizer import load_recognizer
     from gestured.settings import load_settings
-    from gestured.sources.raw import RawRecording
+    from gestured.sources.recording import open_recording
     from gestured.tools.drawing.render import animation, contact_sheet
     from gestured.tools.drawing.storyboard import Reel
     from gestured.tools.labels import labels_path, read_labels
     from gestured.tools.replay import TimeRange
 
-    recording = RawRecording(file, format)
+    recording = open_recording(file, format, size)
     output = output or Path(f"{file.stem}.gif")
     suffix = output.suffix.lower()
     if suffix not in ANIMATIONS | SHEETS:
         raise GesturedError(f"cannot draw {output}; end its name in one of {', '.join(ANIMATIONS | SHEETS)}")
     if not MIN_SPEED <= speed <= MAX_SPEED:
         raise GesturedError(f"--speed cannot be {speed:g}; use {MIN_SPEED} to {MAX_SPEED}")
-    check_output(output, force, [file])
+    check_output(output, force, [file, labels_path(file), config])
     during = TimeRange.of_seconds(start, end)
     labels = read_labels(labels_path(file)) if labels_path(file).exists() else None
     recognizer = load_recognizer(
@@ -73,6 +74,7 @@ def render(
             picture = animation(reel, labels, ANIMATIONS[suffix], speed)
         else:
             picture = contact_sheet(reel, labels, SHEETS[suffix], frames)
-    output.write_bytes(picture)
+    with replacing(output) as draft:
+        draft.write_bytes(picture)
     warn_of_damage(recording)
     typer.echo(f"wrote {output}")

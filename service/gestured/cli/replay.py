@@ -7,30 +7,28 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from gestured.cli import options
-from gestured.cli.console import EXIT_BAD_INPUT, check_output, complain, warn_of_damage
+from gestured.cli.console import EXIT_BAD_INPUT, complain, warn_of_damage
 from gestured.cli.progress import Progress, ProgressOption
 from gestured.errors import GesturedError
+from gestured.outputs import check_output, replacing
 
 if TYPE_CHECKING:
     from gestured.decisions.trigger import Gesture
-
-StartOption = Annotated[float | None, typer.Option("--start", metavar="SECONDS", help="Begin at this time.")]
-EndOption = Annotated[float | None, typer.Option("--end", metavar="SECONDS", help="Stop at this time.")]
-ForceOption = Annotated[bool, typer.Option("--force", help="Replace the file to write if it exists.")]
 
 
 def replay(
     paths: Annotated[list[str], typer.Argument(metavar="FILE", help="Recordings, or folders of them.")],
     as_json: options.JsonOption = False,
-    start: StartOption = None,
-    end: EndOption = None,
+    start: options.StartOption = None,
+    end: options.EndOption = None,
     trace: Annotated[
         Path | None,
         typer.Option("--trace", metavar="FILE", help="Write every step's box and scores, as JSON lines."),
     ] = None,
-    force: ForceOption = False,
+    force: options.ForceOption = False,
     show_progress: ProgressOption = None,
     format: options.FormatOption = None,
+    size: options.SizeOption = None,
     model: options.ModelOption = None,
     provider: options.ProviderOption = None,
     threshold: options.ThresholdOption = None,
@@ -40,7 +38,7 @@ def replay(
     """Print the gestures in recordings, at full speed."""
     from gestured.decisions.recognizer import load_recognizer
     from gestured.settings import load_settings
-    from gestured.sources.raw import RawRecording
+    from gestured.sources.recording import open_recording
     from gestured.tools.replay import WHOLE, TimeRange, find_recordings, replay_steps
     from gestured.tools.reports.trace import trace_line
 
@@ -53,13 +51,14 @@ def replay(
     )
     failed = False
     with (
-        trace.open("w", encoding="utf-8") if trace else nullcontext() as traced,
+        replacing(trace) if trace else nullcontext() as draft,
+        draft.open("w", encoding="utf-8") if draft else nullcontext() as traced,
         Progress(len(files), show_progress) as progress,
     ):
         for file in files:
             seq = 0
             try:
-                recording = RawRecording(file, format)
+                recording = open_recording(file, format, size)
                 for step in replay_steps(recording, recognizer, during, progress.follow):
                     if traced:
                         traced.write(trace_line(file, step, recognizer.model.manifest.classes))
@@ -76,8 +75,8 @@ def replay(
             if not seq and not as_json:
                 typer.echo(f"no gesture in {'' if during == WHOLE else 'that part of '}{file}", err=True)
             warn_of_damage(recording)
-    if failed:
-        raise typer.Exit(EXIT_BAD_INPUT)
+        if failed:
+            raise typer.Exit(EXIT_BAD_INPUT)
 
 
 def _as_message(gesture: "Gesture", seq: int, file: str) -> str:

@@ -27,6 +27,7 @@ def score(
     ] = None,
     show_progress: ProgressOption = None,
     format: options.FormatOption = None,
+    size: options.SizeOption = None,
     model: options.ModelOption = None,
     provider: options.ProviderOption = None,
     threshold: options.ThresholdOption = None,
@@ -36,7 +37,7 @@ def score(
     """Score the gestures in recordings against their labels."""
     from gestured.decisions.recognizer import load_recognizer
     from gestured.settings import load_settings
-    from gestured.sources.raw import RawRecording
+    from gestured.sources.recording import open_recording
     from gestured.tools.evaluation import Evaluation, Take
     from gestured.tools.labels import labels_path, read_labels
     from gestured.tools.replay import check_sensor, find_recordings
@@ -56,7 +57,10 @@ def score(
     ]
     names = dict.fromkeys(name for each in evaluations for name in each.manifest.published)
     # Headers and labels come first, so that a fault in the last file does not cost a whole run.
-    takes = [Take(file, RawRecording(file, format), read_labels(labels_path(file), names)) for file in files]
+    takes = [
+        Take(file, open_recording(file, format, size), read_labels(labels_path(file), names))
+        for file in files
+    ]
     for take in takes:
         check_sensor(take.recording, evaluations[0].recognizer)
     if min_f1 and not any(take.labels for take in takes):

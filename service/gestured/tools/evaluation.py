@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gestured.decisions.recognizer import Recognizer
 from gestured.decisions.trigger import PINCH
-from gestured.sources.raw import RawRecording
+from gestured.sources.recording import Recording
 from gestured.tools.labels import Label
 from gestured.tools.peaks import Peaks
 from gestured.tools.replay import Reader, replay_steps
@@ -20,7 +20,7 @@ class Take:
     """A recording under the name that it was given by, with its labels."""
 
     file: str
-    recording: RawRecording
+    recording: Recording
     labels: list[Label]
 
 
@@ -62,7 +62,7 @@ class Evaluation:
         self.clues: dict[Outcome, Clue] = {}
         self._pairing_ms = pairing_ms
 
-    def add(self, take: Take, read: Reader = RawRecording.columns) -> None:
+    def add(self, take: Take, read: Reader = iter) -> None:
         retriggers = {each: Retrigger(self.recognizer, each, self._pairing_ms) for each in self.sweep}
         peaks = Peaks(self.manifest.classes, take.labels)
         gestures = []

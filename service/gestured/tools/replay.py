@@ -6,18 +6,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from gestured.columns import Columns
 from gestured.decisions.recognizer import Recognizer, Step
 from gestured.decisions.trigger import Gesture
 from gestured.errors import GesturedError, ModelError
+from gestured.events import Events
 from gestured.sources.damage import RecordingError
-from gestured.sources.raw import RawRecording
+from gestured.sources.recording import Recording
+from gestured.sources.video import SUFFIXES as VIDEO_SUFFIXES
 from gestured.tools.labels import labels_path
 
 WARM_UP_US = 5_000_000
 """The model starts this long before a time range, so that it enters the range with its memory filled."""
 
-Reader = Callable[[RawRecording], Iterable[Columns]]
+Reader = Callable[[Recording], Iterable[Events]]
 """Iterates over a recording. A command passes one that shows its progress."""
 
 
@@ -63,7 +64,7 @@ def _recordings_under(folder: Path) -> list[Path]:
     """One file for each take: an export beside its `.raw` would count the same gestures twice."""
     files = sorted(folder.rglob("[!.]*"))
     takes: dict[Path, Path] = {}
-    for suffix in (".raw", ".dat", ".csv"):
+    for suffix in (".raw", ".dat", ".csv", *VIDEO_SUFFIXES):
         for file in files:
             if file.suffix.lower() == suffix and _holds_events(file):
                 name = file.stem.removesuffix("_cd") if suffix == ".dat" else file.stem
@@ -77,7 +78,7 @@ def _holds_events(file: Path) -> bool:
     return not file.is_dir() and not file.name.endswith("_trigger.dat")
 
 
-def check_sensor(recording: RawRecording, recognizer: Recognizer) -> None:
+def check_sensor(recording: Recording, recognizer: Recognizer) -> None:
     try:
         recognizer.check_sensor(recording.width, recording.height)
     except ModelError as error:
@@ -85,10 +86,10 @@ def check_sensor(recording: RawRecording, recognizer: Recognizer) -> None:
 
 
 def replay_steps(
-    recording: RawRecording,
+    recording: Recording,
     recognizer: Recognizer,
     during: TimeRange = WHOLE,
-    read: Reader = RawRecording.columns,
+    read: Reader = iter,
 ) -> Iterator[Step]:
     """The steps that end in a time range. What the recognizer held of another stream is dropped."""
     check_sensor(recording, recognizer)
@@ -96,15 +97,15 @@ def replay_steps(
     return (step for step in _steps_around(read(recording), recognizer, during) if step.t_us in during)
 
 
-def _steps_around(chunks: Iterable[Columns], recognizer: Recognizer, during: TimeRange) -> Iterator[Step]:
+def _steps_around(chunks: Iterable[Events], recognizer: Recognizer, during: TimeRange) -> Iterator[Step]:
     for events in chunks:
-        if during == WHOLE or events.latest_us >= during.start_us - WARM_UP_US:
+        if during == WHOLE or events["t"].max() >= during.start_us - WARM_UP_US:
             yield from recognizer.steps(events)
-        if during != WHOLE and events.earliest_us > during.end_us:
+        if during != WHOLE and events["t"].min() > during.end_us:
             break
     yield from recognizer.last_steps()
 
 
-def recognize(recording: RawRecording, recognizer: Recognizer) -> Iterator[Gesture]:
+def recognize(recording: Recording, recognizer: Recognizer) -> Iterator[Gesture]:
     """Every gesture in a recording, including a pinch that is still waiting at its end."""
     return (gesture for step in replay_steps(recording, recognizer) for gesture in step.gestures)

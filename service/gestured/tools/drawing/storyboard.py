@@ -11,7 +11,7 @@ from gestured.decisions.recognizer import Recognizer, Step
 from gestured.decisions.trigger import Gesture
 from gestured.errors import GesturedError
 from gestured.recognition.surface import Bytes
-from gestured.sources.raw import RawRecording
+from gestured.sources.recording import Recording
 from gestured.tools.labels import Label
 from gestured.tools.replay import Reader, TimeRange, replay_steps
 from gestured.tools.scoring import GRACE_US, score_recording
@@ -24,10 +24,10 @@ _MARGIN_US = GRACE_US + 1_000_000
 class Reel:
     """A part of a recording. It is run once to plan and once to draw, so that no surface is kept."""
 
-    recording: RawRecording
+    recording: Recording
     recognizer: Recognizer
     during: TimeRange
-    read: Reader = RawRecording.columns
+    read: Reader = iter
 
     def steps_with_margins(self) -> Iterator[Step]:
         wider = TimeRange(self.during.start_us - _MARGIN_US, self.during.end_us + _MARGIN_US)
