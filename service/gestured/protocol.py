@@ -1,14 +1,17 @@
-"""The messages of the WebSocket protocol, one JSON object each."""
+"""The WebSocket protocol: what a client may ask for, and the messages that it gets, one JSON object each."""
 
+from collections.abc import Mapping
 from enum import IntEnum
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
-
-if TYPE_CHECKING:
-    from gestured.decisions.trigger import Gesture
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, field_validator
 
 SourceState = Literal["waiting", "streaming", "standby", "ended"]
+Phase = Literal["down", "move", "up", "cancel"]
+HandChoice = Literal["left", "right", "both"]
+
+DEFAULT_PAIRING_MS, MAX_PAIRING_MS = 480, 2000
+DEFAULT_AWAKE_S, MAX_AWAKE_S = 8.0, 86_400
 
 
 class CloseCode(IntEnum):
@@ -17,6 +20,42 @@ class CloseCode(IntEnum):
     FAILED = 1011
     STOPPING = 1012
     TRY_LATER = 1013
+
+
+class Subscription(BaseModel):
+    """The parameters of `/v1/gestures`. `None` leaves the choice to the daemon."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    gestures: tuple[str, ...] | None = None
+    threshold: float | None = Field(default=None, gt=0, le=1)
+    pairing_ms: int | None = Field(default=None, ge=0, le=MAX_PAIRING_MS)
+    hand: HandChoice | None = None
+    wake: str | None = None
+    awake_s: float | None = Field(default=None, gt=0, le=MAX_AWAKE_S)
+    events: tuple[Literal["pinch", "hand"], ...] = ()
+    exclusive: bool = False
+
+    @field_validator("gestures", "events", mode="before")
+    @classmethod
+    def _split_at_commas(cls, value: object) -> object:
+        return [name.strip() for name in value.split(",")] if isinstance(value, str) else value
+
+    @classmethod
+    def parse(cls, parameters: Mapping[str, object]) -> Self:
+        """Raises a `ValueError` that names the parameter, short enough to be a close reason."""
+        for name in parameters:
+            if name not in cls.model_fields:
+                raise ValueError(f"unknown parameter {name[:16]!r}: use {', '.join(cls.model_fields)}")
+        try:
+            parsed = cls.model_validate({name: each for name, each in parameters.items() if each is not None})
+        except ValidationError as error:
+            fault = error.errors()[0]
+            shown = str(fault["input"])[:20]
+            raise ValueError(f"{fault['loc'][0]} cannot be {shown!r}: {fault['msg']}") from None
+        if parsed.awake_s is not None and parsed.wake is None:
+            raise ValueError("awake_s has no effect without wake: name a gesture to wake on")
+        return parsed
 
 
 def _require_type(schema: dict[str, Any]) -> None:
@@ -41,23 +80,31 @@ class HelloMessage(BaseMessage):
     source: SourceState
 
 
+SensorTime = Annotated[
+    int, Field(description="Sensor time of the decision, from the stream's first time word")
+]
+HandName = Annotated[str, Field(description="`left` or `right`")]
+File = Annotated[str | None, Field(description="From `gestured replay`: the recording's path, as given")]
+Injected = Annotated[bool | None, Field(description="True if no hand did this, and otherwise absent")]
+
+
 class GestureMessage(BaseMessage):
-    """One physical gesture. The daemon sets `unix_ms`, and `gestured replay` sets `file`."""
+    """One physical gesture."""
 
     type: Literal["gesture"] = "gesture"
     seq: int = Field(description="Counts a connection's gestures from 1")
     gesture: str = Field(description="One of the names in `hello`")
     confidence: float = Field(description="The model's score, from the threshold to 1")
-    hand: str = Field(description="`left` or `right`")
-    t_us: int = Field(description="Sensor time of the decision, from the stream's first time word")
-    unix_ms: int | None = Field(default=None, description="The host's clock at the decision")
-    file: str | None = Field(default=None, description="The recording's path, as given")
-    injected: bool | None = Field(default=None, description="True if no hand made it, and otherwise absent")
+    hand: HandName
+    t_us: SensorTime
+    unix_ms: int | None = Field(default=None, description="From the daemon: the host's clock at the decision")
+    file: File = None
+    injected: Injected = None
 
     @classmethod
     def of(
         cls,
-        gesture: "Gesture",
+        gesture: Any,
         seq: int,
         *,
         unix_ms: int | None = None,
@@ -76,6 +123,40 @@ class GestureMessage(BaseMessage):
         )
 
 
+class PinchMessage(BaseMessage):
+    """With `events=pinch`: `down` at once, `move` while it is held, and then exactly one `up` or `cancel`."""
+
+    type: Literal["pinch"] = "pinch"
+    phase: Phase
+    hand: HandName
+    dx: float = Field(description="Rightward from where the pinch went down, in palm lengths")
+    dy: float = Field(description="Away from the body, likewise")
+    t_us: SensorTime
+    file: File = None
+    injected: Injected = None
+
+
+class HandMessage(BaseMessage):
+    """With `events=hand`: a hand came into view, or left it."""
+
+    type: Literal["hand"] = "hand"
+    hand: HandName
+    present: bool
+    t_us: SensorTime
+    file: File = None
+    injected: Injected = None
+
+
+class WakeMessage(BaseMessage):
+    """With `wake=GESTURE`: this connection woke, or went back to sleep."""
+
+    type: Literal["wake"] = "wake"
+    awake: bool
+    t_us: SensorTime
+    file: File = None
+    injected: Injected = None
+
+
 class StatusMessage(BaseMessage):
     """The source of events changed state."""
 
@@ -84,7 +165,10 @@ class StatusMessage(BaseMessage):
     detail: str
 
 
-Message = Annotated[HelloMessage | GestureMessage | StatusMessage, Field(discriminator="type")]
+Message = Annotated[
+    HelloMessage | GestureMessage | PinchMessage | HandMessage | WakeMessage | StatusMessage,
+    Field(discriminator="type"),
+]
 
 MESSAGE: TypeAdapter[Message] = TypeAdapter(Message)
 """Parses any message (`validate_json`) and describes them all (`json_schema`)."""

@@ -85,6 +85,12 @@ class Guard:
         if scope["type"] != "lifespan" and (refused := refusal(HTTPConnection(scope), daemon.settings)):
             daemon.metrics.refusals.labels(refused.cause).inc()
             log.warning("refused %s: %s", (scope.get("client") or ["a client"])[0], refused.reason)
-            challenge = {"WWW-Authenticate": "Bearer"} if refused.status == 401 else None
-            handler = PlainTextResponse(f"{refused.reason}\n", refused.status, challenge)
+            headers = _challenge(Headers(scope=scope), daemon.settings) if refused.status == 401 else None
+            handler = PlainTextResponse(f"{refused.reason}\n", refused.status, headers)
         await handler(scope, receive, send)
+
+
+def _challenge(headers: Headers, settings: Settings) -> dict[str, str]:
+    """A page that the right token would admit may read this refusal, so that it can stop trying."""
+    readable = {} if _refusal_of_origin(headers, settings) else {"Access-Control-Allow-Origin": "*"}
+    return {"WWW-Authenticate": "Bearer", **readable}
