@@ -46,7 +46,8 @@ class Converter:
         self._pixels = PixelArray(thresholds, TRAITS)
         self._grain = rng.standard_normal(SENSOR_SIDE**2, np.float32)
         self._radiance = np.zeros((SENSOR_SIDE, SENSOR_SIDE), np.float32)
-        self._framing, self._interpolator = framing, Interpolator()
+        left, top, right, bottom = framing.window
+        self._framing, self._interpolator = framing, Interpolator(bottom - top, right - left)
         self._last: Picture | None = None
         self._last_us, self._last_change = 0, 0.0
 
