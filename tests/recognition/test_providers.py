@@ -19,7 +19,13 @@ from gestured.errors import ModelError
 from gestured.recognition.models import providers
 from gestured.recognition.models.bundle import FEATURE_GRAPH, LOCATOR_GRAPH
 from gestured.recognition.models.model import Model
-from gestured.recognition.models.providers import EMULATED_TARGETS, Graph, ProviderError
+from gestured.recognition.models.providers import (
+    EMULATED_TARGETS,
+    MIN_RETRY_RUNS,
+    Graph,
+    NpuUnavailable,
+    ProviderError,
+)
 
 needs_emulator = pytest.mark.skipif(
     platform.machine() != "x86_64" or not find_spec("onnxruntime_qnn"),
@@ -51,6 +57,11 @@ def gestures_of(model):
     return [
         each for events in read_raw(DEMO_RECORDING) for each in recognizer.feed(events)
     ] + recognizer.flush()
+
+
+def providers_over(graph, runs):
+    inputs = {name: np.zeros(shape, np.uint8) for name, shape in graph.inputs.items()}
+    return [graph.run(inputs) and graph.provider for _ in range(runs)]
 
 
 def break_npu(graph, monkeypatch):
@@ -170,6 +181,26 @@ def test_without_an_npu_auto_says_why_and_qnn_fails(locator, monkeypatch, machin
         Graph(locator, "qnn")
 
 
+@needs_emulator
+def test_the_plugin_looks_again_once_the_dsps_device_is_there(tmp_path):
+    script = f"""
+import platform
+platform.machine = lambda: "aarch64"
+from gestured.recognition.models import providers as p
+register = p.ort.register_execution_provider_library
+p.ort.register_execution_provider_library = lambda *library: print("looks") or register(*library)
+p.DEVICES = p.Path({str(tmp_path)!r})
+for node in ("null", "zero", "fastrpc-cdsp"):
+    (p.DEVICES / node).touch()
+    try:
+        p._npu_session(b"")
+    except p._NoDevice:
+        print(node)
+"""
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert printed == ["looks", "null", "zero", "looks", "fastrpc-cdsp"]
+
+
 def test_a_missing_extra_is_named(locator, monkeypatch):
     monkeypatch.setattr(platform, "machine", lambda: "aarch64")
     monkeypatch.setattr(providers, "_plugin", providers._plugin.__wrapped__)
@@ -198,10 +229,35 @@ class TestOnABoard:
         graph = Graph(refused_by_qnn, "auto")
         assert (graph.provider, graph.fallback.cause) == ("cpu", "failed")
         assert "falls back to the CPU" in caplog.text
-        with pytest.raises(ProviderError):
+        for _ in range(2 * MIN_RETRY_RUNS):
+            graph.run({"image": np.zeros((1, 2, 2, 2), np.uint8)})
+        assert len(board) == 1
+        with pytest.raises(ProviderError, match="does not take the model") as raised:
             Graph(refused_by_qnn, "qnn")
+        assert not isinstance(raised.value, NpuUnavailable)
+
+    def test_a_backend_that_does_not_load_is_the_cause_given(self, board, locator, monkeypatch, capfd):
+        monkeypatch.setattr(providers._plugin(), "get_qnn_htp_path", lambda: "/absent/libQnnHtp.so")
+        with pytest.raises(NpuUnavailable, match=r"backend does not start.*libQnnHtp.so: cannot open"):
+            Graph(locator, "qnn")
+        assert capfd.readouterr() == ("", "")
+
+    def test_auto_moves_to_an_npu_that_appears_late(self, board, locator, monkeypatch):
+        with monkeypatch.context() as early:
+            early.setattr(providers, "_qnn_devices", list)
+            with pytest.raises(NpuUnavailable):
+                Graph(locator, "qnn")
+            graph = Graph(locator, "auto")
+            assert providers_over(graph, MIN_RETRY_RUNS) == ["cpu"] * MIN_RETRY_RUNS
+        assert providers_over(graph, 2 * MIN_RETRY_RUNS) == ["cpu"] * (2 * MIN_RETRY_RUNS - 1) + ["qnn"]
+        assert graph.fallback is None
+
+    def test_auto_returns_to_the_npu_after_the_dsp_restarts(self, board, locator, monkeypatch):
+        break_npu(graph := Graph(locator, "auto"), monkeypatch)
+        assert providers_over(graph, MIN_RETRY_RUNS) == ["cpu"] * (MIN_RETRY_RUNS - 1) + ["qnn"]
 
     def test_auto_loses_no_step_when_the_npu_fails(self, board, monkeypatch, caplog):
+        monkeypatch.setattr(providers, "MIN_RETRY_RUNS", 10**6)
         model = Model.load()
         break_npu(model._locator, monkeypatch)
         model.locate(image_for(model._locator))
