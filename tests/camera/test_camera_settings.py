@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 
@@ -20,6 +21,14 @@ def test_a_bias_file_may_be_decimal_or_hex_commented_and_saved_on_windows(path):
     assert read_bias_file(path) == {"bias_fo": 34, "bias_hpf": 31, "bias_refr": 10}
 
 
+@pytest.mark.parametrize("key", ["ll_biases_state", "llBiasesState"])
+def test_metavisions_settings_give_their_biases(path, key):
+    biases = [{"name": "bias_fo", "value": 31}, {"name": "bias_hpf", "value": "12"}, {"name": "bias_refr"}]
+    text = json.dumps({"afk_state": {"enabled": False}, key: {"bias": biases}}, indent=1)
+    path.write_text(f"\n{text}", "utf-8-sig", newline="\r\n")
+    assert CameraSettings(bias_file=path).all_biases == {"bias_fo": 31, "bias_hpf": 12, "bias_refr": 0}
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -29,8 +38,13 @@ def test_a_bias_file_may_be_decimal_or_hex_commented_and_saved_on_windows(path):
         (b"0 % bias_fo", "bias_fo cannot be 0 on a GenX320. Keep it from 19 to 39"),
         (b"1250 % bias_pr", "no bias 'bias_pr'. Use bias_diff"),
         (b"20 % bias_fo\n21 % bias_fo", "line 2: bias_fo is both 20 and 21"),
+        (b'{"ll_biases_state": {"bias": [{"name": "bias_fo", "value": 0}]}}', "bias_fo cannot be 0"),
+        (b'{"ll_biases_state": {"bias": [{"name": "bias_fo", "value": 3.5}]}}', "bias.0.value: .*integer"),
+        (b'{"ll_biases_state": {}}', "holds no biases"),
+        (b'{"roi_state": {}}', "ll_biases_state: Field required"),
+        (b'{"ll_biases_state": ', "Invalid JSON"),
         (b"\xff\xfe3\x00", "as UTF-8 text"),
-        pytest.param(b"%" * 70_000, "larger than 64 KiB", id="huge"),
+        pytest.param(b"%" * 1_100_000, "larger than 1 MiB", id="huge"),
     ],
 )
 def test_a_bad_bias_file_is_refused_with_the_settings(path, content, message):

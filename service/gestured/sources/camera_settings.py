@@ -1,10 +1,11 @@
-"""The camera's settings, and the `.bias` files that they can name. Importing this loads no numpy."""
+"""The camera's settings, and the files of biases that they can name. Importing this loads no numpy."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, field_validator
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, PrivateAttr, ValidationError, field_validator
 
 from gestured.errors import GesturedError
 
@@ -18,7 +19,7 @@ BIAS_RANGES = {
 }
 """What OpenEB accepts for a GenX320."""
 
-MAX_BIAS_FILE_BYTES = 64 << 10
+MAX_BIAS_FILE_BYTES = 1 << 20
 
 _BIAS_LINE = re.compile(r"(?:0x(?P<hex>[0-9a-f]{1,9})|(?P<decimal>[+-]?[0-9]{1,9}))\s*%\s*(?P<name>\w+).*")
 
@@ -71,37 +72,72 @@ class CameraSettings(BaseModel):
         return band
 
 
+class _Bias(BaseModel):
+    name: str
+    value: int = Field(default=0, description="Protobuf may leave a 0 out")
+
+
+class _Biases(BaseModel):
+    bias: list[_Bias] = []
+
+
+class _MetavisionSettings(BaseModel):
+    """Only the biases are read. The filters have settings of their own."""
+
+    ll_biases_state: _Biases = Field(validation_alias=AliasChoices("ll_biases_state", "llBiasesState"))
+
+
 def read_bias_file(path: Path) -> dict[str, int]:
-    """Lines of `value % name`, as Metavision Studio saves them. Lines that begin with % are comments."""
-    biases: dict[str, int] = {}
-    for number, line in enumerate(_read_lines(path), 1):
-        if not (text := line.strip().lower()) or text.startswith("%"):
-            continue
+    """A `.bias` file or a `settings.json`, as Metavision saves them."""
+    text, biases = _read_text(path), dict[str, int]()
+    for place, name, value in (_json_biases if text.lstrip().startswith("{") else _listed_biases)(text, path):
         try:
-            if not (match := _BIAS_LINE.fullmatch(text)):
-                raise ValueError(f"cannot read {line[:60]!r}. Write a value and a name, as in '34 % bias_fo'")
-            name, value = match["name"], int(match["hex"], 16) if match["hex"] else int(match["decimal"])
             _check_bias(name, value)
             if biases.setdefault(name, value) != value:
-                raise ValueError(f"{name} is both {biases[name]} and {value}. Remove one of the lines")
+                raise ValueError(f"{name} is both {biases[name]} and {value}. Remove one of them")
         except ValueError as error:
-            raise GesturedError(f"{path}, line {number}: {error}") from None
+            raise GesturedError(f"{place}: {error}") from None
     if not biases:
         raise GesturedError(f"{path} holds no biases. Add lines such as '34 % bias_fo', or unset bias_file")
     return biases
 
 
-def _read_lines(path: Path) -> list[str]:
+def _listed_biases(text: str, path: Path) -> Iterator[tuple[str, str, int]]:
+    """Lines of `value % name`. Lines that begin with % are comments."""
+    for number, line in enumerate(text.splitlines(), 1):
+        if not (entry := line.strip().lower()) or entry.startswith("%"):
+            continue
+        place = f"{path}, line {number}"
+        if not (match := _BIAS_LINE.fullmatch(entry)):
+            raise GesturedError(
+                f"{place}: cannot read {line[:60]!r}. Write a value and a name, as in '34 % bias_fo'"
+            )
+        yield place, match["name"], int(match["hex"], 16) if match["hex"] else int(match["decimal"])
+
+
+def _json_biases(text: str, path: Path) -> Iterator[tuple[str, str, int]]:
+    try:
+        state = _MetavisionSettings.model_validate_json(text).ll_biases_state
+    except ValidationError as error:
+        fault = error.errors()[0]
+        cause = ": ".join(filter(None, (".".join(map(str, fault["loc"])), fault["msg"])))
+        raise GesturedError(f"{path}: {cause}. Give the camera's settings as Metavision saves them") from None
+    return ((str(path), bias.name, bias.value) for bias in state.bias)
+
+
+def _read_text(path: Path) -> str:
     try:
         if path.exists() and not path.is_file():
             raise ValueError("it is not a regular file")
         if path.stat().st_size > MAX_BIAS_FILE_BYTES:
-            raise ValueError(f"it is larger than {MAX_BIAS_FILE_BYTES >> 10} KiB")
-        return path.read_text("utf-8-sig").splitlines()
+            raise ValueError(f"it is larger than {MAX_BIAS_FILE_BYTES >> 20} MiB")
+        return path.read_text("utf-8-sig")
     except OSError as error:
         raise GesturedError(f"cannot read {path}: {error.strerror}. Check the path in bias_file") from None
     except ValueError as error:
-        raise GesturedError(f"cannot read {path}: {error}. Give a .bias file, as UTF-8 text") from None
+        raise GesturedError(
+            f"cannot read {path}: {error}. Give a .bias or .json file, as UTF-8 text"
+        ) from None
 
 
 def _check_bias(name: str, value: int) -> None:
