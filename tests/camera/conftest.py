@@ -15,7 +15,7 @@ from gestured import read_raw
 from gestured.assets import DEMO_RECORDING
 from gestured.events import EVENT_DTYPE
 from gestured.server.runtime.heartbeat import Heartbeat, Stopped
-from gestured.sources.camera import diagnosis
+from gestured.sources.camera import buses, diagnosis
 
 FAKE = Path(__file__).parent / "fake"
 
@@ -32,7 +32,7 @@ def fake_folder():
 
 
 @pytest.fixture
-def hal(monkeypatch, tmp_path, usb_bus):
+def hal(monkeypatch, tmp_path, usb_bus, machine):
     spec = importlib.util.spec_from_file_location("metavision_hal", FAKE / "metavision_hal.py")
     module = importlib.util.module_from_spec(spec)
     monkeypatch.setitem(sys.modules, "metavision_hal", module)
@@ -42,6 +42,38 @@ def hal(monkeypatch, tmp_path, usb_bus):
     monkeypatch.setenv("MV_HAL_PLUGIN_PATH", str(plugins))
     monkeypatch.setattr(diagnosis, "PLUGIN_FOLDERS", ())
     return module
+
+
+class Machine:
+    """/dev and /sys, under a scratch folder. A node in `forbidden` is one that this user may not open."""
+
+    def __init__(self, root):
+        self.root, self.forbidden = root, set()
+
+    def add(self, name, text=""):
+        (path := self.root / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"{text}\n")
+        return path
+
+    def add_usb_camera(self):
+        for name, text in {"idVendor": "04b4", "idProduct": "00f5", "busnum": 2, "devnum": 17}.items():
+            self.add(f"sys/bus/usb/devices/2-1/{name}", text)
+        self.add("sys/bus/usb/devices/2-1:1.0/bInterfaceClass", "ff")
+        return self.add("dev/bus/usb/002/017")
+
+    def add_mipi_camera(self):
+        self.add("sys/class/video4linux/v4l-subdev0/name", "csi2")
+        self.add("sys/class/video4linux/v4l-subdev2/name", "genx320 11-003c")
+        self.add("dev/media0")
+        return self.add("dev/v4l-subdev2")
+
+
+@pytest.fixture
+def machine(monkeypatch, tmp_path):
+    machine = Machine(tmp_path / "machine")
+    monkeypatch.setattr(buses, "ROOT", machine.root)
+    monkeypatch.setattr(buses, "is_usable", lambda node: node.exists() and node.name not in machine.forbidden)
+    return machine
 
 
 @pytest.fixture

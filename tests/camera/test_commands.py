@@ -71,8 +71,44 @@ def test_record_overwrites_only_when_asked_and_a_camera_is_there(run, plug, buff
     assert rows(path) == events.tolist()
 
 
+def test_a_failed_recording_replaces_nothing_and_keeps_what_it_got(run, hal, plug, buffers, events, path):
+    path.write_bytes(b"precious")
+    plug([(0, hal.OVER)], [*buffers, (0, hal.OVER)])
+    status, _, err = run("record", path, "--force")
+    assert (status, "Nothing was saved" in err, list(path.parent.glob("*.raw"))) == (2, True, [path])
+    status, _, err = run("record", path, "--force")
+    [unfinished] = path.parent.glob("take.unfinished-*.raw")
+    assert (status, path.read_bytes(), rows(unfinished)) == (2, b"precious", events.tolist())
+    assert f"{unfinished} holds 10,000 events" in err
+
+
+def test_replacing_keeps_a_link_and_the_mode_and_tells_of_old_labels(run, plug, buffers, events, path):
+    (target := path.with_name("target.raw")).touch(0o640)
+    path.symlink_to(target)
+    path.with_suffix(".labels.csv").touch()
+    plug(buffers)
+    status, _, err = run("record", path, "--force", "--seconds", 0.5)
+    assert (status, rows(target), target.stat().st_mode & 0o777) == (0, events.tolist(), 0o640)
+    assert "take.labels.csv is older" in err
+
+
+def test_a_recording_says_how_it_was_made(run, plug, buffers, path, tmp_path):
+    plug(buffers, serial="00aB", lacks=["erc_module"])
+    settings = "[camera]\nrotation = 270\nbiases = { bias_fo = 30 }\nrate_limit_mev_s = 2"
+    (config := tmp_path / "gestured.toml").write_text(settings)
+    assert run("record", path, "--seconds", 0.1, "--config", config)[0] == 0
+    header = path.read_bytes().partition(b"% end\n")[0].decode()
+    lines = dict(line[2:].split(" ", 1) for line in header.splitlines())
+    setup = json.loads(lines["gestured_setup"])
+    expected = {"serial": "00aB", "bus": "USB", "rotation": 270, "flip": False, "biases": {"bias_fo": 30}}
+    assert (lines["serial_number"], expected.items() <= setup["camera"].items()) == ("00aB", True)
+    assert setup["camera"]["unset"] == ["rate_limit_mev_s (this camera has no such control)"]
+    assert setup["model"]["name"] == Recognizer().model.manifest.name
+
+
 @pytest.mark.parametrize(
-    ("name", "seconds", "message"), [("no/take.raw", 1, "cannot create"), ("take.raw", 0, "above 0")]
+    ("name", "seconds", "message"),
+    [("no/take.raw", 1, "cannot create"), ("take.raw", 0, "above 0"), ("take.csv", 1, "ends in .raw")],
 )
 def test_record_refuses_bad_arguments(run, plug, tmp_path, name, seconds, message):
     plug()
@@ -80,7 +116,7 @@ def test_record_refuses_bad_arguments(run, plug, tmp_path, name, seconds, messag
     assert (status, message in err, (tmp_path / name).exists()) == (2, True, False)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_leaves_a_whole_recording(run, hal, plug, buffers, events, path, monkeypatch, number):
     plug(buffers)
     decode = hal.Decoder.decode
@@ -149,7 +185,7 @@ def test_doctor_passes_a_sound_set_up(run, plug, buffers):
 @pytest.mark.parametrize(
     ("devices", "check", "message"),
     [
-        ([SimpleNamespace(idVendor=0x04B4, idProduct=0x8613)], "usb", "no camera on USB. Plug"),
+        ([SimpleNamespace(idVendor=0x04B4, idProduct=0x8613)], "usb", "no camera on USB or MIPI. Plug"),
         ([on_usb(errno.EACCES)], "usb", "no permission to open the camera (USB 04b4:00f5). Install"),
         ([on_usb(errno.EBUSY)], "usb", "is busy. Stop"),
         ([on_usb(errno.EIO)], "usb", "does not answer"),
@@ -161,6 +197,23 @@ def test_doctor_tells_apart_what_openeb_does_not(findings, hal, usb_bus, devices
     [(failed, detail)] = findings().items()
     assert (failed, message in detail) == (check, True)
     assert not any(getattr(device, "claimed", False) for device in devices)
+
+
+def test_doctor_follows_a_kit_on_mipi_from_no_permission_to_streaming(
+    findings, run, hal, plug, machine, buffers
+):
+    machine.add_mipi_camera()
+    for node in ("v4l-subdev2", "media0"):
+        machine.forbidden = {node}
+        [(check, detail)] = findings().items()
+        assert (check, node in detail, "group video" in detail) == ("mipi", True, True)
+    machine.forbidden = set()
+    assert "on MIPI, but OpenEB does not open it. Check that OpenEB was built" in findings()["camera"]
+    plug([(0, RuntimeError("VIDIOC_STREAMON failed"))], buffers, bus="MIPI")
+    hal._found_on_mipi.cache_clear()
+    assert "set-up script" in findings()["camera"]
+    status, out, _ = run("doctor", "--port", 0)
+    assert (status, "streams from GenX320 00001234 on MIPI" in out) == (0, True)
 
 
 def test_doctor_names_a_missing_plugin_path_openeb_and_libusb(findings, hal, usb_bus, monkeypatch, tmp_path):

@@ -78,9 +78,8 @@ def test_a_file_has_a_geometry_and_none_for_each_control(bindings, saved, noise)
         rate_limit_mev_s=1,
         anti_flicker_hz=(90, 130),
         trail_filter_ms=5,
-        masked_pixels=[(1, 2)],
     )
-    assert ["no such control" in unset for unset in apply_controls(device, settings)] == [True] * 5
+    assert ["no such control" in unset for unset in apply_controls(device, settings)] == [True] * 4
 
 
 def test_a_stream_is_over_until_it_is_started(bindings, saved, noise):
@@ -158,6 +157,12 @@ def test_filters_are_set_and_enabled(device):
         trail.Type.STC_CUT_TRAIL,
         True,
     )
+
+
+def test_a_device_names_its_serial_and_its_connection(device):
+    identity = device.get_i_hw_identification()
+    assert isinstance(identity.get_serial(), str)
+    assert isinstance(identity.get_connection_type(), str)
 
 
 def test_a_bias_is_set_by_name_and_a_bad_one_raises(device):

@@ -4,8 +4,8 @@ from unittest.mock import Mock
 import pytest
 import usb.core
 
-from gestured.sources.camera import diagnosis
-from gestured.sources.camera.device import MAX_CALLBACKS, Camera
+from gestured.sources.camera import controls, diagnosis
+from gestured.sources.camera.device import MAX_EVENTS, Camera
 from gestured.sources.camera.diagnosis import CameraError
 from gestured.sources.camera_settings import CameraSettings
 
@@ -14,7 +14,7 @@ def test_a_serial_chooses_among_cameras(plug):
     plug(serial="aa"), plug(serial="bb")
     for wanted, serial in ((None, "aa"), ("bb", "bb")):
         with Camera.open(CameraSettings(serial=wanted)) as camera:
-            assert camera.serial == serial
+            assert camera.setup.serial == serial
     with pytest.raises(CameraError, match=r"no camera has the serial 'cc'.*:aa, .*:bb"):
         Camera.open(CameraSettings(serial="cc"))
 
@@ -39,27 +39,47 @@ def test_every_other_facility_may_be_missing(hal, plug):
         assert str(camera) == "GenX320, without trail_filter_ms (this camera has no such control)"
 
 
-def test_biases_and_the_mask_reach_the_sensor(plug, tmp_path):
+def test_biases_reach_the_sensor(plug, tmp_path):
     sensor = plug()
     (path := tmp_path / "dim.bias").write_text("20 % bias_fo\n99 % bias_hpf\n")
     with Camera.open(CameraSettings(bias_file=path, biases={"bias_fo": 21}, masked_pixels=[(3, 7)])):
         biases = sensor.device().get_i_ll_biases().get_all_biases()
         assert (biases["bias_fo"], biases["bias_hpf"]) == (21, 99)
-        assert sensor.device().get_i_roi_pixel_mask().masked == {(3, 7)}
         assert not sensor.device().get_i_erc_module().is_enabled()
 
 
 def test_a_control_that_fails_is_named_and_the_others_are_set(hal, plug, monkeypatch):
     sensor = plug()
     monkeypatch.setattr(hal.Biases, "set", lambda self, name, value, set=hal.Biases.set: set(self, name, -1))
-    monkeypatch.setattr(hal.PixelMask, "set_pixel", lambda *_: False)
-    settings = CameraSettings(biases={"bias_fo": 21}, masked_pixels=[(3, 7)], rate_limit_mev_s=1)
+    settings = CameraSettings(biases={"bias_fo": 21}, trail_filter_ms=3, rate_limit_mev_s=1)
+    monkeypatch.setattr(controls, "_trail_filter", lambda *_: False)
     with Camera.open(settings) as camera:
-        assert camera.unset == [
+        assert camera.setup.unset == (
             "bias_fo (Metavision HAL exception Invalid value for bias_fo)",
-            "masked_pixels (the camera refused it)",
-        ]
+            "trail_filter_ms (the camera refused it)",
+        )
         assert sensor.device().get_i_erc_module().is_enabled()
+
+
+def test_masked_pixels_are_dropped_and_counted_without_the_sensors_mask(hal, plug, noise):
+    events = noise(0.01)
+    events["x"][::2], events["y"][::2] = 3, 7
+    plug([(0, hal.Buffer(events, 10_000))])
+    with Camera.open(CameraSettings(masked_pixels=[(3, 7)])) as camera:
+        camera.start()
+        batch = camera.read()
+    assert (batch.events.tolist(), batch.dropped) == (events[1::2].tolist(), 100)
+
+
+def test_the_raspberry_pis_variables_are_set_where_they_can_work(hal, machine, monkeypatch):
+    diagnosis.load_hal()
+    assert (os.environ["PSEE_VAR_V4L2_BSIZE"], os.environ.get("V4L2_HEAP")) == ("1", None)
+    machine.add("dev/dma_heap/vidbuf_cached")
+    diagnosis.load_hal()
+    assert os.environ["V4L2_HEAP"] == "vidbuf_cached"
+    monkeypatch.setenv("V4L2_HEAP", "linux,cma")
+    diagnosis.load_hal()
+    assert os.environ["V4L2_HEAP"] == "linux,cma"
 
 
 def test_closing_releases_the_device_even_if_stop_raises(plug):
@@ -78,7 +98,7 @@ def test_the_queue_and_each_read_are_bounded(hal, plug, clock, noise, monkeypatc
         clock.time_s = 2
         batches = list(iter(camera.read, None))
     assert 0 < int(os.environ[pool]) <= 32 << 20
-    assert max(len(batch.events) for batch in batches) < 2 * 320 * MAX_CALLBACKS < len(events)
+    assert max(len(batch.events) for batch in batches) < 2 * MAX_EVENTS < len(events)
     assert [batch.drained for batch in batches] == [False] * (len(batches) - 1) + [True]
 
 

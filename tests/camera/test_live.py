@@ -238,7 +238,8 @@ def test_standby_can_be_turned_off(hal, plug, clock, model, noise):
     assert (rig.events_read, rig.counters.steps_run) == (len(events), 0)
 
 
-def test_unplugging_is_noticed_in_standby(plug, clock, model):
+def test_unplugging_is_noticed_in_standby(plug, machine, clock, model):
+    clock.at(9, machine.add_usb_camera().unlink)
     plug(present=lambda: clock.time_s < 9)
     rig = Rig(clock, model, standby_after_s=1)
     rig.listening = False

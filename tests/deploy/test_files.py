@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gestured.cli.console import EXIT_BAD_INPUT
 from gestured.settings import Settings, keys, load_settings
-from gestured.sources.camera.diagnosis import USB_IDS
+from gestured.sources.camera.buses import USB_IDS
 
 ROOT = Path(__file__).parents[2]
 UNIT = ROOT / "systemd" / "gestured.service"

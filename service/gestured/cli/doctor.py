@@ -52,18 +52,19 @@ def _check(name: str, attempt: Callable[["Settings"], str], settings: "Settings"
 
 
 def _camera_findings(settings: "Settings") -> list[Finding]:
-    from gestured.sources.camera.diagnosis import plugin_fault, usb_fault
+    from gestured.sources.camera.diagnosis import bus_fault, plugin_fault
 
     openeb = _check("openeb", _openeb, settings)
     camera = Finding("camera", "skip", "needs the checks above to pass")
     tried = _check("camera", _camera, settings) if openeb.result == "ok" else camera
     if tried.result == "ok":
         return [openeb, tried]
+    bus, on_bus = bus_fault()
     causes = [
         Finding(name, "FAIL", fault) if fault else Finding(name, "ok", fine)
         for name, fault, fine in (
             ("plugin", plugin_fault(), "OpenEB has a plugin"),
-            ("usb", usb_fault(), "a camera is plugged in and free"),
+            (bus.lower(), on_bus, "a camera is there, and this user may open it"),
         )
     ]
     explained = any(cause.detail in tried.detail for cause in causes)
@@ -86,13 +87,14 @@ def _openeb(_: "Settings") -> str:
 
 def _camera(settings: "Settings") -> str:
     from gestured.sources.camera.device import Camera
+    from gestured.sources.camera.diagnosis import REMEDIES
 
     with Camera.open(settings.camera) as camera:
         camera.start()
         deadline = time.monotonic() + LISTEN_S
         while camera.read() is None:
             if time.monotonic() > deadline:
-                raise GesturedError(f"{camera} opens, but sends nothing. Plug it in again, into a USB 3 port")
+                raise GesturedError(f"{camera} opens, but sends nothing. {REMEDIES[camera.setup.bus]}")
             time.sleep(0.01)
         return f"streams from {camera}"
 

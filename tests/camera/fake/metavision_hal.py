@@ -1,7 +1,7 @@
 """A fake of OpenEB's bindings, traps included. test_contract.py holds it to the real ones.
 
 Tests put a `Sensor` in `PLUGGED`. In another process, the file named by FAKE_CAMERA is a camera for
-as long as it exists, and plays in real time.
+as long as it exists, and plays in real time. It is on USB unless FAKE_BUS is MIPI.
 """
 
 import enum
@@ -10,16 +10,19 @@ import time
 import weakref
 from collections import deque
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 
 from gestured import read_raw
+from gestured.sources.camera import buses
 
 EventCD = np.dtype({"names": list("xypt"), "formats": ["<u2", "<u2", "<i2", "<i8"], "offsets": [0, 2, 4, 8]})
 PLUGGED = []
 OVER = "over"
+MIPI_BUFFERS, MIPI_BUFFER_US = 28, 4000
 
 
 @dataclass
@@ -41,6 +44,7 @@ class Sensor:
 
     scripts: list = field(default_factory=list)
     serial: str = "00001234"
+    bus: str = "USB"
     size: tuple = (320, 320)
     lacks: tuple = ()
     now: object = time.monotonic
@@ -62,6 +66,8 @@ class Stream:
         self._sensor.calls.append("start")
         self._script = deque(self._sensor.scripts.pop(0) if self._sensor.scripts else ())
         self._started = self._sensor.now()
+        if self._sensor.bus == "MIPI" and "PSEE_VAR_V4L2_BSIZE" not in os.environ:
+            raise SystemExit("without PSEE_VAR_V4L2_BSIZE, frames end in stale data")
 
     def stop(self):
         self._sensor.calls.append("stop")
@@ -69,14 +75,21 @@ class Stream:
         self._sensor.reach()
 
     def poll_buffer(self):
-        self._sensor.reach()
         if self._started is None:
             return -1
+        self._sensor.reach()
+        if self._sensor.bus == "MIPI":
+            self._drop_overflow()
         if not self._script or self._script[0][0] > self._sensor.now() - self._started:
             return 0
         if isinstance(head := self._script[0][1], Exception):
             raise head
         return -1 if head == OVER else 1
+
+    def _drop_overflow(self):
+        script, now_s = self._script, self._sensor.now() - self._started
+        while len(script) > MIPI_BUFFERS and script[MIPI_BUFFERS][0] <= now_s:
+            del script[MIPI_BUFFERS]
 
     def get_latest_raw_data(self):
         return self._script.popleft()[1]
@@ -148,15 +161,24 @@ class Module:
 
 
 class PixelMask:
-    def __init__(self):
-        self._staged, self.masked = {}, set()
-
     def set_pixel(self, x, y, enable):
-        self._staged[x, y] = enable
         return True
 
     def apply_pixels(self):
-        self.masked = {pixel for pixel, enabled in self._staged.items() if not enabled}
+        raise SystemExit("apply_pixels holds the GIL for seconds, and would freeze every thread")
+
+
+class Identification:
+    def __init__(self, sensor):
+        self._sensor = sensor
+
+    def get_serial(self):
+        if not self._sensor.present():
+            raise SystemExit("get_serial waits 11 s for a lost camera, and would freeze every thread")
+        return self._sensor.serial
+
+    def get_connection_type(self):
+        return "USB" if self._sensor.bus == "USB" else "platform:1f00128000.csi"
 
 
 CONTROLS = ("ll_biases", "erc_module", "antiflicker_module", "event_trail_filter_module", "roi_pixel_mask")
@@ -170,7 +192,7 @@ class Device:
             "events_stream_decoder": decoder,
             "event_cd_decoder": decoder,
             "geometry": SimpleNamespace(get_width=lambda: sensor.size[0], get_height=lambda: sensor.size[1]),
-            "hw_identification": SimpleNamespace(get_serial=lambda: sensor.reach() or sensor.serial),
+            "hw_identification": Identification(sensor),
             "ll_biases": Biases(),
             "erc_module": Module("cd_event_rate"),
             "antiflicker_module": Module("frequency_band", "filtering_mode"),
@@ -195,10 +217,34 @@ def _events_of(path):
     return np.concatenate(list(read_raw(path)))
 
 
-def _sensors():
-    if (name := os.environ.get("FAKE_CAMERA")) and Path(name).exists():
-        return [Sensor([paced(_events_of(name))] * 8, present=Path(name).exists)]
+def _camera_files():
+    return [Path(name) for name in [os.environ.get("FAKE_CAMERA")] if name and Path(name).exists()]
+
+
+FAKE_BUS = os.environ.get("FAKE_BUS", "USB")
+if "FAKE_CAMERA" in os.environ:
+    # The file is also the camera's device file.
+    buses.usb_nodes = _camera_files if FAKE_BUS == "USB" else list
+    buses.mipi_nodes = buses.media_nodes = _camera_files if FAKE_BUS == "MIPI" else list
+
+
+def _connected():
     return [sensor for sensor in PLUGGED if sensor.present()]
+
+
+@cache
+def _found_on_mipi():
+    """OpenEB looks there once in a process."""
+    return _camera_files(), [sensor for sensor in _connected() if sensor.bus == "MIPI"]
+
+
+def _sensors():
+    files, sensors = _found_on_mipi()
+    for path in _camera_files():
+        if FAKE_BUS == "USB" or path in files:
+            script = paced(_events_of(path), buffer_us=MIPI_BUFFER_US if FAKE_BUS == "MIPI" else 20_000)
+            return [Sensor([script] * 8, bus=FAKE_BUS, present=path.exists)]
+    return [each for each in _connected() if each.bus == "USB" or any(each is known for known in sensors)]
 
 
 class DeviceDiscovery:

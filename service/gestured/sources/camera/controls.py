@@ -19,8 +19,6 @@ def apply_controls(device: Any, settings: CameraSettings) -> list[str]:
     if trail_ms := settings.trail_filter_ms:
         trail = partial(_trail_filter, settings.trail_filter_type, trail_ms)
         wanted.append(("trail_filter_ms", "get_i_event_trail_filter_module", trail))
-    if pixels := settings.masked_pixels:
-        wanted.append(("masked_pixels", "get_i_roi_pixel_mask", partial(_mask, pixels)))
     return [f"{name} ({why})" for name, getter, apply in wanted if (why := _refusal(device, getter, apply))]
 
 
@@ -60,8 +58,3 @@ def _trail_filter(kind: str, threshold_ms: int, module: Any) -> bool:
     return _accepted(
         module.set_type(getattr(module.Type, kind.upper())), module.set_threshold(threshold_ms * 1000)
     ) and _accepted(module.enable(True))
-
-
-def _mask(pixels: tuple[tuple[int, int], ...], mask: Any) -> bool:
-    # The flag says whether the pixel is enabled, so False masks it.
-    return _accepted(*(mask.set_pixel(x, y, False) for x, y in pixels), mask.apply_pixels())

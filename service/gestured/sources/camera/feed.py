@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from gestured.events import Events
 from gestured.sources.camera.device import Batch
-from gestured.sources.camera.pixels import PixelFilter
 from gestured.sources.camera.timeline import Timeline
 from gestured.sources.source import Interrupted, Item, Reached, Tally
 
@@ -15,8 +14,8 @@ RESUME_LAG_US = 100_000
 
 
 class Feed:
-    def __init__(self, timeline: Timeline, pixels: PixelFilter) -> None:
-        self._timeline, self._pixels = timeline, pixels
+    def __init__(self, timeline: Timeline) -> None:
+        self._timeline = timeline
         self._dropped_until_us: int | None = None
         self._wanted = True
         self._lag_us = 0
@@ -40,13 +39,13 @@ class Feed:
                 if waited_us > MAX_LAG_US or self._dropped_until_us is not None:
                     item, interruption = self._drop_stale(item)
                     yield interruption
-                if len(item) and len(events := self._pixels(item)):
-                    passed += len(events)
-                    yield events
+                if len(item):
+                    passed += len(item)
+                    yield item
         yield Reached(timeline.now_us)
         if batch or self._lag_us:
             self._lag_us = lag_us
-            yield Tally(len(batch.events) - passed if batch else 0, lag_us / 1e6)
+            yield Tally(batch.dropped + len(batch.events) - passed if batch else 0, lag_us / 1e6)
 
     def _drop_stale(self, events: Events) -> tuple[Events, Interrupted]:
         times = events["t"]

@@ -1,13 +1,16 @@
 """The daemon's source when it runs on a camera: it opens, reads, rests and reopens, for ever."""
 
+import math
 import time
 from collections.abc import Generator, Iterator
+from pathlib import Path
 
 from gestured.events import SENSOR_SIDE
+from gestured.sources.camera import buses
 from gestured.sources.camera.device import Camera
-from gestured.sources.camera.diagnosis import CameraError
+from gestured.sources.camera.diagnosis import CameraError, NeedsNewProcess, load_hal
 from gestured.sources.camera.feed import Feed
-from gestured.sources.camera.pixels import PixelFilter
+from gestured.sources.camera.provenance import CameraSetup
 from gestured.sources.camera.timeline import Timeline
 from gestured.sources.camera_settings import CameraSettings
 from gestured.sources.source import Audience, Clock, Item, Opened, Standby, Waiting
@@ -18,11 +21,14 @@ MIN_POLL_S, MAX_POLL_S = 0.005, 0.04
 BUSY_EVENTS = 16_384
 """After a read of fewer than this, the next can wait for the step's end without delaying its gestures."""
 
+MAX_MIPI_POLL_S = 0.03
+"""V4L2 has 28 buffers, of about 4 ms each, and drops frames in silence once they are full."""
+
 PROBE_S = 2.0
-"""How often a camera that is silent or in standby is asked whether it is still there."""
+"""How often a camera that is silent or in standby is looked for on its bus."""
 
 MIN_SILENCE_S, MAX_SILENCE_S = 10.0, 600.0
-"""A camera that answers but sends not even time is reopened, and given twice as long the next time."""
+"""A camera that is there but sends not even time is reopened, and given twice as long the next time."""
 
 
 class _Reopen(Exception):
@@ -35,7 +41,10 @@ def suspended_s() -> float:
 
 
 class CameraSource:
-    """Any thread may replace `settings`: if they differ, the camera is reopened with them."""
+    """Any thread may replace `settings`: if they differ, the camera is reopened with them.
+
+    `setup` describes the camera that was opened last.
+    """
 
     def __init__(self, settings: CameraSettings, step_us: int = STEP_US) -> None:
         self.settings = self._applied = settings
@@ -43,6 +52,8 @@ class CameraSource:
         self._timeline = Timeline(step_us)
         self._retry_s, self._patience_s = MIN_RETRY_S, MIN_SILENCE_S
         self._suspended_s = 0.0
+        self.setup: CameraSetup | None = None
+        self._mipi_files: set[tuple[Path, int]] | None = None
 
     def stream(self, clock: Clock, audience: Audience | None = None) -> Generator[Item, None, None]:
         """Without an `audience`, someone is taken to be listening."""
@@ -50,7 +61,7 @@ class CameraSource:
         while True:
             self._applied = self.settings
             try:
-                with Camera.open(self._applied) as camera:
+                with self._open() as camera:
                     again, lost = lost, True
                     yield from self._use(camera, clock, audience, again, note)
             except _Reopen as reopen:
@@ -63,17 +74,26 @@ class CameraSource:
             clock.sleep(self._retry_s)
             self._retry_s = min(2 * self._retry_s, MAX_RETRY_S)
 
+    def _open(self) -> Camera:
+        load_hal()
+        files = buses.usable_mipi_files()
+        if self._mipi_files is None:
+            self._mipi_files = files
+        if files - self._mipi_files and not buses.usb_nodes():
+            raise NeedsNewProcess("a camera has appeared on MIPI, where OpenEB looks only when it starts")
+        return Camera.open(self._applied)
+
     def _use(
         self, camera: Camera, clock: Clock, audience: Audience | None, again: bool, note: str
     ) -> Iterator[Item]:
         self._suspended_s = suspended_s()
-        pixels = PixelFilter(self._applied)
+        self.setup = camera.setup
         while True:
             camera.start()
             self._timeline.restart()
             yield Opened(SENSOR_SIDE, SENSOR_SIDE, f"{camera}{note}", again)
             again, note = False, ""
-            yield from self._read(camera, Feed(self._timeline, pixels), clock, audience)
+            yield from self._read(camera, Feed(self._timeline), clock, audience)
             camera.stop()
             yield (standby := Standby("the camera is stopped until a client connects"))
             while audience and not audience.present(within_s=PROBE_S):
@@ -85,6 +105,7 @@ class CameraSource:
         """Until it is time for standby."""
         wanted_s = heard_s = probed_s = clock.now()
         busy = drained = True
+        longest_s = MAX_MIPI_POLL_S if camera.setup.bus == "MIPI" else math.inf
         while True:
             self._check_for_change()
             batch, now_s = camera.read(), clock.now()
@@ -105,7 +126,7 @@ class CameraSource:
                 probed_s = now_s
                 camera.probe()
             if batch is None or batch.drained:
-                clock.sleep(self._poll_delay_s(clock.now(), busy) if wanted else MAX_POLL_S)
+                clock.sleep(min(self._poll_delay_s(clock.now(), busy) if wanted else MAX_POLL_S, longest_s))
 
     def _poll_delay_s(self, host_s: float, busy: bool) -> float:
         """Until the step should end. If its events are overdue, as long again."""

@@ -12,9 +12,7 @@ from gestured.sources.camera.device import Camera
 from gestured.sources.camera.diagnosis import CameraError
 from gestured.sources.camera.feed import MAX_LAG_US
 from gestured.sources.camera.live import PROBE_S, STEP_US
-from gestured.sources.camera.pixels import PixelFilter
 from gestured.sources.camera.timeline import Timeline
-from gestured.sources.camera_settings import CameraSettings
 from gestured.sources.damage import RecordingError
 from gestured.sources.raw import RawRecording
 from gestured.sources.raw_writer import RawWriter
@@ -24,7 +22,7 @@ POLL_S = 0.01
 
 
 @dataclass
-class Take:
+class Saved:
     """What a file holds. `fault` is what cut it short."""
 
     events: int = 0
@@ -35,26 +33,25 @@ class Take:
 
 
 class Recorder:
-    """Keeps hot pixels, and drops nothing for being late. OpenEB's own log hides a full disk."""
+    """Drops nothing for being late. OpenEB's own log hides a full disk."""
 
-    def __init__(self, camera: Camera, settings: CameraSettings, clock: Clock) -> None:
-        self._camera, self._clock = camera, clock
-        self._pixels = PixelFilter(settings.model_copy(update={"ignore_hot_pixels": False}))
+    def __init__(self, camera: Camera, header: dict[str, str], clock: Clock) -> None:
+        self._camera, self._header, self._clock = camera, header, clock
 
-    def record(self, path: Path, seconds: float, stopped: Callable[[], bool]) -> Take:
+    def record(self, path: Path, seconds: float, stopped: Callable[[], bool]) -> Saved:
         """For `seconds` of sensor time, or until `stopped()`. It replaces the file."""
-        take = Take()
+        saved = Saved()
         try:
-            with RawWriter(path) as writer:
-                self._copy(writer, take, seconds * 1e6, stopped)
+            with RawWriter(path, comments=self._header) as writer:
+                self._copy(writer, saved, seconds * 1e6, stopped)
         except CameraError as error:
-            take.fault = str(error)
+            saved.fault = str(error)
         except OSError as error:
-            take.fault = f"cannot write {path}: {error.strerror}. Free some space, or record elsewhere"
-            _salvage(path, take)
-        return take
+            saved.fault = f"cannot write {path}: {error.strerror}. Free some space, or record elsewhere"
+            _salvage(path, saved)
+        return saved
 
-    def _copy(self, writer: RawWriter, take: Take, limit_us: float, stopped: Callable[[], bool]) -> None:
+    def _copy(self, writer: RawWriter, saved: Saved, limit_us: float, stopped: Callable[[], bool]) -> None:
         camera, clock, timeline = self._camera, self._clock, Timeline(STEP_US)
         camera.start()
         heard_s = started_s = clock.now()
@@ -70,29 +67,27 @@ class Recorder:
                 camera.probe()
             for item in timeline.place(batch, now_s) if batch else ():
                 if isinstance(item, Interrupted):
-                    take.jumps, streams = streams, streams + 1
+                    saved.jumps, streams = streams, streams + 1
                     continue
-                take.fell_behind |= timeline.present_us - int(item["t"][0]) > MAX_LAG_US
-                events = self._pixels(item)
-                if timeline.now_us >= limit_us:
-                    events = events[events["t"] < limit_us]
+                saved.fell_behind |= timeline.present_us - int(item["t"][0]) > MAX_LAG_US
+                events = item[item["t"] < limit_us] if timeline.now_us >= limit_us else item
                 if len(events):
                     np.maximum(events["t"], 0, out=events["t"])
                     writer.write(events)
-                    take.events += len(events)
-                    take.duration_us = int(events["t"][-1])
+                    saved.events += len(events)
+                    saved.duration_us = int(events["t"][-1])
             if batch is None or batch.drained:
                 clock.sleep(POLL_S)
 
 
-def _salvage(path: Path, take: Take) -> None:
+def _salvage(path: Path, saved: Saved) -> None:
     """Cut the file back to whole words, and count what reached the disk."""
-    take.events = take.duration_us = 0
+    saved.events = saved.duration_us = 0
     try:
         recording = RawRecording(path)
         for events in recording:
-            take.events += len(events)
-            take.duration_us = int(events["t"][-1])
+            saved.events += len(events)
+            saved.duration_us = int(events["t"][-1])
     except RecordingError:
-        raise GesturedError(f"{take.fault}. Nothing was saved") from None
+        raise GesturedError(f"{saved.fault}. Nothing was saved") from None
     os.truncate(path, path.stat().st_size - recording.damage.trailing_bytes)

@@ -3,8 +3,10 @@
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gestured.events import Events
+from gestured.kernels import kernel
 from gestured.sources.camera.device import Batch
 from gestured.sources.codecs.clock import JUMP_US
 from gestured.sources.source import Interrupted
@@ -36,6 +38,9 @@ class Timeline:
         self._offset_us: int | None = None
         self._origin_s = 0.0
         self._begun = False
+        self._leaps = np.empty(MAX_LEAPS, np.int64)
+        # Now, and not while a stream waits, the kernel is compiled or loaded.
+        _shift(self._leaps[:0], 0, 0, self._leaps)
 
     def restart(self) -> None:
         """The next batch is from a stream that has just started."""
@@ -54,24 +59,28 @@ class Timeline:
         events, expected_us = batch.events, self.expected_us(host_s)
         if batch.sensor_us < 0 and not len(events):
             return []
-        times = np.append(events["t"], batch.sensor_us)
-        # Seen as unsigned, a step too far back is as large as one too far forward.
-        steps = (times[1:] - times[:-1] + STEP_BACK_US).view(np.uint64)
-        leaps = np.flatnonzero(steps > STEP_BACK_US + JUMP_US) + 1
-        if len(leaps) > MAX_LEAPS:
+        # The offset seldom changes, so it is added in the pass that looks for leaps.
+        added_us, times = self._offset_us or 0, events["t"]
+        count = _shift(events.view(np.int64), added_us, batch.sensor_us, self._leaps)
+        if count > MAX_LEAPS:
             # Times this erratic are garbage.
             self.restart()
-            events, times, leaps = events[:0], times[-1:], leaps[:0]
+            events, times, count = events[:0], times[:0], 0
+
+        def sensor_us(index: int) -> int:
+            return int(times[index]) - added_us if index < len(times) else batch.sensor_us
+
         items: list[Events | Interrupted] = []
-        for start, stop in pairwise([0, *leaps.tolist(), len(times)]):
-            first_us = int(times[start])
+        for start, stop in pairwise([0, *self._leaps[:count].tolist(), len(events) + 1]):
+            first_us = sensor_us(start)
             if (offset_us := self._offset_for(first_us, expected_us)) is None:
                 offset_us = self._jump_to(first_us)
                 items.append(Interrupted(self.now_us))
             self._offset_us = offset_us
-            self.now_us = max(self.now_us, int(times[stop - 1]) + offset_us)
+            self.now_us = max(self.now_us, sensor_us(stop - 1) + offset_us)
             if len(run := events[start:stop]):
-                run["t"] += offset_us
+                if offset_us != added_us:
+                    run["t"] += offset_us - added_us
                 items.append(run)
         self.present_us = min(expected_us, self.now_us) if batch.drained else expected_us
         if batch.drained or self.now_us > expected_us:
@@ -94,3 +103,24 @@ class Timeline:
         self._offset_us = (steps - sensor_us // self._step_us) * self._step_us
         self.now_us = sensor_us + self._offset_us
         return self._offset_us
+
+
+@kernel
+def _shift(words: NDArray[np.int64], offset_us: int, last_us: int, leaps: NDArray[np.int64]) -> int:
+    """Add the offset to each event's time, which is its second word, and count the leaps of time.
+
+    `last_us` follows the last event. `leaps` gets the index after each leap, for as many as it holds.
+    """
+    events, count = len(words) // 2, 0
+    before_us = words[1] if events else last_us
+    for index in range(events + 1):
+        t_us = last_us
+        if index < events:
+            t_us = words[2 * index + 1]
+            words[2 * index + 1] = t_us + offset_us
+        if not -STEP_BACK_US <= t_us - before_us <= JUMP_US:
+            if count < len(leaps):
+                leaps[count] = index
+            count += 1
+        before_us = t_us
+    return count
