@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Fills a folder with gestured and all that it needs, QNN included, as wheels for an arm64 board.
+# Fills a folder with gestured and all that it needs, `render` and QNN included, as wheels for an arm64 board.
 # It fails if any dependency would need a compiler there.
 set -euo pipefail
 
@@ -19,7 +19,7 @@ trap 'rm -rf "$built"' EXIT
 "${pip[@]}" wheel --no-deps --wheel-dir "$built" "$(cd "$(dirname "$0")/.." && pwd)"
 wheel=("$built"/*.whl)
 "${pip[@]}" download --dest "$folder" --only-binary :all: --python-version "$version" "${platforms[@]}" \
-    "${wheel[0]}[qnn]"
+    "${wheel[0]}[render,qnn]"
 # pip keeps a file that is already there, which may be an older build of the same version.
 cp "${wheel[0]}" "$folder"
 ls -1 "$folder"
