@@ -19,8 +19,8 @@ from benchmarks.clients import Audience, Client
 from benchmarks.processes import GESTURED, RIG, Served, run, wait_until
 from benchmarks.scenes import STEP_US, Scenes
 from benchmarks.table import Row, at_most, print_table
+from gestured.decisions.dispatcher import SETTLE_US
 from gestured.decisions.recognizer import Recognizer
-from gestured.decisions.settling import SETTLE_US
 from gestured.events import Events
 from gestured.sources.raw_writer import RawWriter
 

@@ -12,9 +12,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from benchmarks.fake_camera import HurriedPulse, Script, flood, load_fake, play
-from gestured.decisions.recognizer import Recognizer, Step
-from gestured.decisions.trigger import Gesture
 from gestured.events import Events
+from gestured.recognition.models.model import Model
+from gestured.recognition.reader import HandReader
+from gestured.recognition.step import HandReading, Step
 from gestured.server.run import run
 from gestured.server.runtime.daemon import Daemon
 from gestured.server.web.listener import authority, listen
@@ -32,12 +33,15 @@ ROUND_US = CALM_US + CLIP_US + BURST_US
 """`bursts` plays calm, the clip and a burst over and over, and ends with calm and the clip."""
 
 
-class Chatty(Recognizer):
-    """Runs the model as usual, and then reports one gesture at every step, to give many samples."""
+class Chatty(HandReader):
+    """Runs the model as usual, and then scores one gesture at every step, to give many samples."""
 
-    def _finish_step(self, end_us: int) -> Step:
-        gestures = [Gesture(self.model.manifest.published[0], 1.0, "right", end_us)]
-        return replace(super()._finish_step(end_us), gestures=gestures, immediate=gestures)
+    def _finish_step(self, end_us: int, last: bool = False) -> Step:
+        manifest, nothing = self.model.manifest, np.empty(0, np.uint8)
+        scores = np.zeros(len(manifest.classes), np.float32)
+        scores[manifest.classes.index(manifest.published[end_us // manifest.step_us % 2])] = 1
+        hand = HandReading(0, "right", 1.0, scores, 0.0, (160, 160, 50), (40, 0, 0, 40), 50, nothing, nothing)
+        return replace(super()._finish_step(end_us, last), hands=(hand,), still=False)
 
 
 @dataclass(frozen=True)
@@ -52,9 +56,9 @@ class Timed:
 
 
 def chatty(settings: Settings, path: str, speed: int) -> Daemon:
-    recognizer = Chatty()
-    playback = Playback(RawRecording(path), "rig", recognizer.model.spec.step_us, speed, loop=True)
-    return Daemon(settings, Timed(playback), recognizer, wait_for_subscriber=True)
+    reader = Chatty(Model.load())
+    playback = Playback(RawRecording(path), "rig", reader.model.spec.step_us, speed, loop=True)
+    return Daemon(settings, Timed(playback), reader, wait_for_subscriber=True)
 
 
 def faults(settings: Settings, path: str, count: int) -> Daemon:
@@ -104,11 +108,11 @@ def bursts(settings: Settings, path: str, count: int) -> Daemon:
 
 
 def _on_camera(settings: Settings) -> Daemon:
-    recognizer = Recognizer()
+    reader = HandReader(Model.load())
     # Replay keeps hot pixels, and the gestures are to equal its own exactly.
     camera = settings.camera.model_copy(update={"ignore_hot_pixels": False})
-    source = CameraSource(camera, recognizer.model.spec.step_us)
-    return Daemon(settings, source, recognizer, wait_for_subscriber=True)
+    source = CameraSource(camera, reader.model.spec.step_us)
+    return Daemon(settings, source, reader, wait_for_subscriber=True)
 
 
 def _read(path: str) -> Events:

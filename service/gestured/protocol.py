@@ -4,7 +4,15 @@ from collections.abc import Mapping
 from enum import IntEnum
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, field_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    field_validator,
+)
 
 SourceState = Literal["waiting", "streaming", "standby", "ended"]
 Phase = Literal["down", "move", "up", "cancel"]
@@ -58,6 +66,14 @@ class Subscription(BaseModel):
         return parsed
 
 
+def _printable(text: str) -> str:
+    return text.encode(errors="backslashreplace").decode()
+
+
+Text = Annotated[str, BeforeValidator(lambda value: _printable(value) if isinstance(value, str) else value)]
+"""May quote a file's name. Bytes of it that are not UTF-8, which JSON cannot hold, become escapes."""
+
+
 def _require_type(schema: dict[str, Any]) -> None:
     schema["required"].insert(0, "type")
 
@@ -84,7 +100,7 @@ SensorTime = Annotated[
     int, Field(description="Sensor time of the decision, from the stream's first time word")
 ]
 HandName = Annotated[str, Field(description="`left` or `right`")]
-File = Annotated[str | None, Field(description="From `gestured replay`: the recording's path, as given")]
+File = Annotated[Text | None, Field(description="From `gestured replay`: the recording's path, as given")]
 Injected = Annotated[bool | None, Field(description="True if no hand did this, and otherwise absent")]
 
 
@@ -162,7 +178,7 @@ class StatusMessage(BaseMessage):
 
     type: Literal["status"] = "status"
     source: SourceState
-    detail: str
+    detail: Text
 
 
 Message = Annotated[

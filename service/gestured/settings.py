@@ -15,7 +15,7 @@ from pydantic import BaseModel, Field, SecretStr, ValidationError, ValidationInf
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
 from gestured.errors import GesturedError
-from gestured.protocol import DEFAULT_PAIRING_MS, MAX_PAIRING_MS, Subscription
+from gestured.protocol import DEFAULT_PAIRING_MS, MAX_PAIRING_MS, HandChoice, Subscription
 from gestured.sources.camera_settings import CameraSettings
 
 ENV_PREFIX = "GESTURED_"
@@ -56,6 +56,7 @@ class Settings(BaseSettings):
     provider: Literal["auto", "cpu", "qnn", "qnn-emulator"] = "auto"
     threshold: float | None = Field(default=None, gt=0, le=1)
     pairing_ms: int = Field(default=DEFAULT_PAIRING_MS, ge=0, le=MAX_PAIRING_MS)
+    hand: HandChoice = "both"
     preview: bool | None = None
     inject: bool = False
     trials: Path | None = None
@@ -64,7 +65,7 @@ class Settings(BaseSettings):
 
     def subscription(self, **flags: object) -> Subscription:
         """These settings as a subscriber's, with a command's flags. A flag that is `None` was not given."""
-        own = {"threshold": self.threshold, "pairing_ms": self.pairing_ms}
+        own = {"threshold": self.threshold, "pairing_ms": self.pairing_ms, "hand": self.hand}
         try:
             return Subscription.parse(own | {key: each for key, each in flags.items() if each is not None})
         except ValueError as error:

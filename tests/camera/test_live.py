@@ -9,10 +9,12 @@ import numpy as np
 import pytest
 
 from gestured import Recognizer
-from gestured.decisions.settling import SETTLE_US
+from gestured.decisions.dispatcher import SETTLE_US, Dispatcher
+from gestured.protocol import Subscription
 from gestured.recognition.models.model import Model
+from gestured.recognition.reader import HandReader
 from gestured.server.runtime.heartbeat import Stopped
-from gestured.server.runtime.metrics import Metrics
+from gestured.server.runtime.hub import Hub
 from gestured.server.runtime.pipeline import Pipeline
 from gestured.sources.camera import CameraSource, live
 from gestured.sources.camera_settings import CameraSettings
@@ -34,14 +36,17 @@ def scene(demo, model):
 
 
 class Rig:
-    """Stands in for the hub."""
+    """Stands in for the clients."""
 
     def __init__(self, clock, model, **settings):
         self.clock, self.statuses, self.gestures = clock, [], []
-        self.listening, self.metrics = True, Metrics()
+        self.listening = True
+        hub = Hub(Dispatcher(model.manifest, Subscription()), max_clients=1)
+        hub.observers.append(lambda gesture, *_: self.gestures.append(gesture))
+        hub.announce = self.announce
         self.settings = CameraSettings(ignore_hot_pixels=False, **settings)
         self.pipeline = Pipeline(
-            CameraSource(self.settings), Recognizer(model), self, self.metrics, wait_for_subscriber=False
+            CameraSource(self.settings), HandReader(model), hub, wait_for_subscriber=False
         )
         self.pipeline.pulse, self.pipeline.present = clock, self.present
         self.counters = self.pipeline.counters
@@ -54,9 +59,6 @@ class Rig:
     def listen(self, time_s, listening):
         self.clock.at(time_s, lambda: setattr(self, "listening", listening))
 
-    def publish(self, paired, immediate, unix_ms):
-        self.gestures += paired
-
     def announce(self, status):
         self.statuses.append((status.source, status.detail, self.clock.time_s))
 
@@ -64,7 +66,7 @@ class Rig:
         self.clock.end_s = seconds
         with pytest.raises(Stopped):
             asyncio.run(self.pipeline.run())
-        self.events_read = self.metrics.registry.get_sample_value("gestured_events_total")
+        self.events_read = self.counters.events
         self.states = [state for state, *_ in self.statuses]
         self.names = [gesture.gesture for gesture in self.gestures]
         return self
@@ -250,7 +252,7 @@ def test_a_reload_swaps_the_recognizer_and_reopens_only_for_new_settings(hal, pl
     sensor = plug([], hal.paced(scene.events))
     used = []
     rig.pipeline.observers.append(lambda _: used.append(np.any(second.surface.planes)))
-    second, dimmer = Recognizer(model), rig.settings.model_copy(update={"biases": {"bias_fo": 20}})
+    second, dimmer = HandReader(model), rig.settings.model_copy(update={"biases": {"bias_fo": 20}})
     clock.at(0.5, lambda: rig.pipeline.reload(second, rig.settings.model_copy()))
     clock.at(1, lambda: rig.pipeline.reload(second, dimmer))
     clock.at(2, lambda: used.append(sensor.device().get_i_ll_biases().get_all_biases()["bias_fo"]))

@@ -148,7 +148,7 @@ def test_a_recording_that_vanishes_ends_the_daemon_with_the_cause(start_daemon, 
 
 def test_an_explicit_qnn_is_refused_rather_than_run_on_the_cpu(run, monkeypatch):
     monkeypatch.setattr("platform.machine", lambda: "x86_64")
-    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    monkeypatch.setattr("gestured.server.signals.cover_start_up", lambda: None)
     status, printed, error = run(*SERVE, "--provider", "qnn", "--port", 0)
     assert (status, printed, "no Hexagon NPU" in error) == (2, "", True)
 
@@ -158,7 +158,7 @@ def test_an_npu_that_fails_later_exits_1_so_that_systemd_restarts(run, monkeypat
         raise ProviderError("the DSP restarted")
 
     monkeypatch.setattr("gestured.server.run.run", fail)
-    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    monkeypatch.setattr("gestured.server.signals.cover_start_up", lambda: None)
     status, _, error = run(*SERVE, "--port", 0)
     assert (status, error) == (1, "gestured: the DSP restarted\n")
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from gestured.decisions.recognizer import load_recognizer
 from gestured.server.runtime.daemon import Daemon
+from gestured.server.runtime.reload import load_reader
 from gestured.settings import Settings
 from gestured.sources.camera import CameraSource
 
@@ -58,7 +58,7 @@ def test_each_alert_fires_on_its_own_fault_alone(program, tmp_path):
 @pytest.mark.skipif(not Path("/proc").is_dir(), reason="the process's metrics come from /proc")
 def test_the_rules_and_the_manual_use_metrics_that_exist():
     settings = Settings()
-    registry = Daemon(settings, CameraSource(settings.camera), load_recognizer(settings)).metrics.registry
+    registry = Daemon(settings, CameraSource(settings.camera), load_reader(settings)).metrics.registry
     families = list(registry.collect())
     published = {sample.name for family in families for sample in family.samples}
     published |= {f"{family.name}_total" for family in families if family.type == "counter"}

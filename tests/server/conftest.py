@@ -10,28 +10,23 @@ import httpx
 import pytest
 from websockets.sync.client import connect
 
-from gestured.decisions.recognizer import Step
-from gestured.decisions.trigger import Gesture
 from gestured.recognition.stopwatch import Stopwatch
 from gestured.server.run import Server
 from gestured.server.runtime.daemon import Daemon
 from gestured.server.web.listener import authority, listen
 from gestured.settings import Settings
 from gestured.sources.source import Opened
+from tests.scripts import MANIFEST, steps
 
-PUBLISHED = ("swipe_left", "swipe_right", "pinch", "double_pinch")
 
-
-class EchoRecognizer:
+class EchoReader:
     """Takes ready-made steps in place of events."""
 
-    threshold = 0.65
-    model = SimpleNamespace(
-        manifest=SimpleNamespace(name="echo", published=PUBLISHED),
-        provider="cpu",
-        fallback=None,
-        stopwatch=Stopwatch(),
-    )
+    def __init__(self):
+        manifest = SimpleNamespace(**vars(MANIFEST))
+        self.model = SimpleNamespace(
+            manifest=manifest, spec=manifest, provider="cpu", fallback=None, stopwatch=Stopwatch()
+        )
 
     def check_sensor(self, width, height):
         pass
@@ -46,8 +41,9 @@ class EchoRecognizer:
 class Rig:
     def __init__(self, pool, *, opened=True, wait_for_subscriber=False, **settings):
         self._items = queue.Queue()
+        self._next_step = 1
         self.daemon = Daemon(
-            Settings(**settings), self, EchoRecognizer(), wait_for_subscriber=wait_for_subscriber
+            Settings(**settings), self, EchoReader(), wait_for_subscriber=wait_for_subscriber
         )
         self._listener = listen("127.0.0.1", 0)
         self.address = self._listener.getsockname()
@@ -80,13 +76,19 @@ class Rig:
     def open(self):
         self._items.put(Opened(320, 320, "open"))
 
-    def emit(self, *paired, immediate=None, times=1):
-        """Steps in which these gestures are decided."""
-        lists = (paired, paired if immediate is None else immediate)
-        step = Step(
-            80_000, None, *([Gesture(name, 0.9, "right", 80_000) for name in names] for names in lists)
-        )
-        self._items.put([step] * times)
+    def play(self, *hands):
+        """The next steps, from a script for each hand."""
+        self.give(played := steps(*hands, first=self._next_step))
+        self._next_step += len(played)
+
+    def give(self, item):
+        self._items.put(item)
+
+    def reload(self, reader=None, **settings):
+        async def adopt():
+            self.daemon.adopt(Settings(**settings), reader or self.daemon.pipeline.reader)
+
+        asyncio.run_coroutine_threadsafe(adopt(), self._loop).result()
 
     def settle(self):
         self._items.join()

@@ -37,12 +37,11 @@ def test_a_stuck_pipeline_looks_healthy_nowhere(rig, monkeypatch):
 
 def test_status_names_the_source_model_and_provider(rig):
     status = rig.http.get("/v1/status").json()
-    assert (status["source"], status["model"], status["provider"]) == ("streaming", "echo", "cpu")
+    assert (status["source"], status["model"], status["provider"]) == ("streaming", "scripted", "cpu")
 
 
 def test_metrics_count_steps_and_gestures(rig):
-    rig.emit("pinch", times=2)
-    rig.emit()
+    rig.play("R.R")
     rig.settle()
     families = text_string_to_metric_families(rig.http.get("/metrics").text)
     values = {
@@ -50,6 +49,6 @@ def test_metrics_count_steps_and_gestures(rig):
     }
     assert all(name.startswith("gestured_") for name, *_ in values)
     assert values["gestured_steps_total",] == 3
-    assert values["gestured_gestures_total", "pinch"] == 2
+    assert values["gestured_gestures_total", "swipe_right"] == 2
     assert values["gestured_gestures_total", "swipe_left"] == 0
-    assert values["gestured_model_info", "echo", "cpu"] == 1
+    assert values["gestured_model_info", "scripted", "cpu"] == 1

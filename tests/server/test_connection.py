@@ -6,7 +6,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 import gestured
 from gestured.server.run import MAX_MESSAGE_BYTES
-from gestured.server.runtime.hub import MAX_QUEUED
+from gestured.server.runtime.subscriber import MAX_QUEUED
 
 
 def receive(client):
@@ -27,18 +27,18 @@ def close_of(client):
 
 
 def test_hello_comes_first_and_nothing_old_follows(rig):
-    rig.emit("swipe_left")
+    rig.play("L")
     rig.settle()
     with rig.connect() as client:
         assert receive(client) == {
             "type": "hello",
             "protocol": 1,
             "version": gestured.__version__,
-            "model": "echo",
+            "model": "scripted",
             "gestures": ["swipe_left", "swipe_right", "pinch", "double_pinch"],
             "source": "streaming",
         }
-        rig.emit("swipe_right")
+        rig.play("R")
         message = receive(client)
     assert message.pop("unix_ms") > 1.7e12
     assert message == {
@@ -47,7 +47,7 @@ def test_hello_comes_first_and_nothing_old_follows(rig):
         "gesture": "swipe_right",
         "confidence": 0.9,
         "hand": "right",
-        "t_us": 80_000,
+        "t_us": 160_000,
     }
 
 
@@ -65,9 +65,8 @@ def test_hello_comes_first_and_nothing_old_follows(rig):
 def test_a_filter_picks_gestures_and_without_double_pinch_each_pinch_comes_at_once(rig, query, expected):
     with rig.connect(query) as client:
         receive(client)
-        rig.emit("swipe_left")
-        rig.emit(immediate=["pinch"])
-        rig.emit("double_pinch", immediate=["pinch"])
+        rig.play("L")
+        rig.play("P.P")
         rig.end()
         assert gestures_to_the_end(client) == list(enumerate(expected, 1))
 
@@ -84,9 +83,9 @@ def test_a_burst_longer_than_the_queue_reaches_a_client_that_reads(rig):
     count = MAX_QUEUED * 2
     with rig.connect(max_queue=None) as client:
         receive(client)
-        rig.emit("pinch", times=count)
+        rig.play("L." * count)
         rig.end()
-        assert gestures_to_the_end(client) == list(enumerate(["pinch"] * count, 1))
+        assert gestures_to_the_end(client) == list(enumerate(["swipe_left"] * count, 1))
     assert rig.outcome.result() is None
 
 
@@ -99,7 +98,7 @@ def test_a_client_that_stops_reading_is_dropped_and_delays_no_other(rig):
         seq = 0
         while not rig.metric("gestured_slow_clients_closed_total"):
             assert seq < 50 * MAX_QUEUED
-            rig.emit(*["pinch"] * 100)
+            rig.play("LR" * 50)
             assert [receive(healthy)["seq"] for _ in range(100)] == list(range(seq + 1, seq + 101))
             seq += 100
         assert rig.metric("gestured_clients") == 1
@@ -115,8 +114,8 @@ def test_clients_past_the_limit_are_told_to_try_later(start_rig):
         with rig.connect() as second:
             close = close_of(second)
         assert (close.code, "max_clients" in close.reason) == (1013, True)
-        rig.emit("pinch")
-        assert receive(first)["gesture"] == "pinch"
+        rig.play("L")
+        assert receive(first)["gesture"] == "swipe_left"
 
 
 def test_a_client_that_leaves_frees_its_place(rig):
@@ -133,8 +132,8 @@ def test_what_a_client_sends_is_ignored_up_to_the_limit(rig):
         receive(client)
         client.send("x" * MAX_MESSAGE_BYTES)
         client.ping().wait()
-        rig.emit("pinch")
-        assert receive(client)["gesture"] == "pinch"
+        rig.play("L")
+        assert receive(client)["gesture"] == "swipe_left"
         client.send("x" * (MAX_MESSAGE_BYTES + 1))
         assert close_of(client).code == 1009
 
@@ -148,14 +147,14 @@ def test_a_page_from_elsewhere_cannot_subscribe(rig):
 
 def test_the_source_waits_for_the_first_subscriber(start_rig):
     rig = start_rig(wait_for_subscriber=True)
-    rig.emit("pinch")
+    rig.play("L")
     rig.end()
     while rig.http.get("/readyz").status_code != 200:
         pass
     with rig.connect() as client:
         assert receive(client)["source"] == "standby"
         assert receive(client)["source"] == "streaming"
-        assert gestures_to_the_end(client) == [(1, "pinch")]
+        assert gestures_to_the_end(client) == [(1, "swipe_left")]
 
 
 def test_a_stop_tells_clients_to_come_back(rig):

@@ -22,7 +22,7 @@ def test_injection_is_off_unless_asked_for(rig):
 def test_an_injected_gesture_says_so_and_is_not_counted_as_recognised(open_rig):
     with open_rig.connect() as client:
         client.recv()
-        open_rig.emit("swipe_left")
+        open_rig.play("L")
         open_rig.settle()
         assert post(open_rig, gesture="pinch", hand="left", confidence=0.7).json()["subscribers"] == 1
         real, injected = json.loads(client.recv()), json.loads(client.recv())
@@ -50,7 +50,7 @@ def test_a_bad_body_is_refused_with_its_cause(open_rig):
     for body, status, cause in [
         (b"pinch", 400, "Invalid JSON"),
         (b"\xff", 400, "Invalid JSON"),
-        (b"{}", 400, "gesture: Field required"),
+        (b"{}", 400, "give one of gesture, phase and present"),
         (b'{"gesture": "wave"}', 400, "Use one of swipe_left"),
         (b'{"gesture": "pinch", "hand": "third"}', 400, "hand"),
         (b'{"gesture": "pinch", "confidence": NaN}', 400, "confidence"),

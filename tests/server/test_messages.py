@@ -4,8 +4,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+from gestured.decisions.decider import Numbering
 from gestured.decisions.trigger import Gesture
-from gestured.protocol import MESSAGE, BaseMessage, CloseCode, GestureMessage
+from gestured.protocol import MESSAGE, BaseMessage, CloseCode
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "protocol.md").read_text(encoding="utf-8")
 
@@ -31,8 +32,12 @@ def test_fields_that_are_not_set_are_left_out():
         "hand": "left",
         "t_us": 80_000,
     }
-    for extra in ({"unix_ms": 5}, {"file": "a.raw"}):
-        assert json.loads(GestureMessage.of(gesture, 1, **extra).to_json()) == common | extra
+    for message, extra in [
+        (Numbering().message(gesture, unix_ms=5), {"unix_ms": 5}),
+        (Numbering("a.raw").message(gesture), {"file": "a.raw"}),
+        (Numbering("caf\udce9.raw").message(gesture), {"file": r"caf\udce9.raw"}),
+    ]:
+        assert json.loads(message.to_json()) == common | extra
 
 
 def test_messages_load_without_the_web_stack_or_the_model():

@@ -4,7 +4,7 @@ from gestured.recognition.models.providers import Fallback
 def test_a_fallback_shows_in_the_status_and_the_metrics_as_it_happens(rig, monkeypatch):
     assert rig.http.get("/v1/status").json()["fallback"] is None
     assert rig.metric("gestured_provider_fallback", cause="failed") == 0
-    monkeypatch.setattr(rig.daemon.pipeline.recognizer.model, "fallback", Fallback("failed", "DSP restart"))
+    monkeypatch.setattr(rig.daemon.pipeline.reader.model, "fallback", Fallback("failed", "DSP restart"))
     assert rig.http.get("/v1/status").json()["fallback"] == "DSP restart"
     assert [rig.metric("gestured_provider_fallback", cause=each) for each in ("absent", "failed")] == [0, 1]
 

@@ -12,10 +12,9 @@ from prometheus_client.parser import text_string_to_metric_families
 from websockets.sync.client import connect
 
 from gestured.assets import DEFAULT_MODEL, DEMO_RECORDING
-from gestured.decisions.recognizer import load_recognizer
 from gestured.recognition.stopwatch import STAGES
 from gestured.server.runtime.daemon import Daemon
-from gestured.server.runtime.reload import Reloader
+from gestured.server.runtime.reload import Reloader, load_reader
 from gestured.settings import Settings, SettingsError
 from gestured.sources.camera import CameraSource
 
@@ -112,7 +111,7 @@ def test_a_new_token_holds_at_once_and_is_not_logged_even_at_debug(operator):
 def unstarted(**settings):
     settings = Settings(**settings)
     source = CameraSource(settings.camera)
-    return Daemon(settings, source, load_recognizer(settings)), source
+    return Daemon(settings, source, load_reader(settings)), source
 
 
 def test_the_token_cannot_go_while_the_port_is_open_to_others():
@@ -121,8 +120,8 @@ def test_the_token_cannot_go_while_the_port_is_open_to_others():
         Reloader(daemon, Settings).prepare()
 
 
-def test_the_camera_gets_its_settings_and_an_unchanged_recognizer_goes_on():
+def test_the_camera_gets_its_settings_and_an_unchanged_reader_goes_on():
     daemon, source = unstarted()
-    running = daemon.pipeline.recognizer
+    running = daemon.pipeline.reader
     daemon.adopt(*Reloader(daemon, lambda: Settings(camera={"rotation": 90})).prepare())
-    assert (source.settings.rotation, daemon.pipeline.recognizer) == (90, running)
+    assert (source.settings.rotation, daemon.pipeline.reader) == (90, running)

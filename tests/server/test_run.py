@@ -28,5 +28,5 @@ def test_a_subscriber_has_no_deadline_to_cut_it_off_or_to_hold_its_memory(rig, d
     with rig.connect() as client:
         client.recv()
         assert deadlines[-1].cancelled()
-        rig.emit("pinch")
-        assert "pinch" in client.recv()
+        rig.play("L")
+        assert "swipe_left" in client.recv()

@@ -1,10 +1,10 @@
 """`gestured serve` and `gestured demo`."""
 
+import os
 import signal
 import sys
 from collections.abc import Callable
 from functools import partial
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -14,12 +14,14 @@ from gestured.assets import DEMO_RECORDING
 from gestured.cli import options
 from gestured.cli.console import complain, warn_of_damage
 from gestured.errors import GesturedError
+from gestured.server import signals
 
 if TYPE_CHECKING:
-    from gestured.decisions.recognizer import Step
+    from gestured.decisions.trigger import Gesture
+    from gestured.recognition.reader import HandReader
     from gestured.server.runtime.daemon import Daemon
     from gestured.settings import Settings
-    from gestured.sources.raw import RawRecording
+    from gestured.sources.recording import Recording
 
 EXIT_FAILED = 1
 
@@ -38,6 +40,9 @@ PreviewOption = Annotated[
 ]
 InjectOption = Annotated[
     bool | None, typer.Option("--inject/--no-inject", help="Accept made-up gestures, to test apps.")
+]
+HandOption = Annotated[
+    str | None, typer.Option("--hand", metavar="left|right|both", help="Whose gestures to publish.")
 ]
 SpeedOption = Annotated[float, typer.Option("--speed", help="Play this many times faster than real time.")]
 
@@ -59,14 +64,15 @@ def serve(
     provider: options.ProviderOption = None,
     threshold: options.ThresholdOption = None,
     pairing_ms: options.PairingOption = None,
+    hand: HandOption = None,
     preview: PreviewOption = None,
     inject: InjectOption = None,
     trials: TrialsOption = None,
     config: options.ConfigOption = None,
 ) -> None:
     """Publish the camera's gestures on a local WebSocket."""
-    _cover_start_up()
-    from gestured.sources.raw import RawRecording
+    signals.cover_start_up()
+    from gestured.sources.recording import open_recording
 
     read_settings = partial(
         _read_settings,
@@ -78,13 +84,14 @@ def serve(
         provider=provider,
         threshold=threshold,
         pairing_ms=pairing_ms,
+        hand=hand,
         preview=preview,
         inject=inject,
         trials=trials,
     )
     settings = read_settings()
     if replay is not None:
-        recording = RawRecording(replay, format)
+        recording = open_recording(replay, format)
         _run(_playing(recording, settings, speed, loop, wait_for_subscriber), read_settings)
         warn_of_damage(recording)
     elif speed != 1 or loop or wait_for_subscriber or format:
@@ -103,14 +110,14 @@ def demo(
     provider: options.ProviderOption = None,
     threshold: options.ThresholdOption = None,
     pairing_ms: options.PairingOption = None,
+    hand: HandOption = None,
     trials: TrialsOption = None,
     config: options.ConfigOption = None,
 ) -> None:
     """Serve a simulated recording on a loop, and print its gestures."""
-    _cover_start_up()
-    from gestured.protocol import GestureMessage
-    from gestured.server.runtime.pipeline import unix_ms
-    from gestured.sources.raw import RawRecording
+    signals.cover_start_up()
+    from gestured.decisions.decider import Numbering
+    from gestured.sources.recording import open_recording
 
     read_settings = partial(
         _read_settings,
@@ -122,26 +129,20 @@ def demo(
         provider=provider,
         threshold=threshold,
         pairing_ms=pairing_ms,
+        hand=hand,
         inject=True,
         trials=trials,
     )
-    daemon = _playing(RawRecording(DEMO_RECORDING), read_settings(), speed, loop=True)
-    seq = count(1)
+    daemon = _playing(open_recording(DEMO_RECORDING), read_settings(), speed, loop=True)
+    numbering = Numbering()
 
-    def print_gestures(step: "Step") -> None:
-        for gesture in step.gestures:
-            typer.echo(GestureMessage.of(gesture, next(seq), unix_ms=unix_ms()).to_json())
+    def print_gesture(gesture: "Gesture", unix_ms: int, injected: bool) -> None:
+        typer.echo(numbering.message(gesture, unix_ms=unix_ms, injected=injected).to_json())
 
-    daemon.pipeline.observers.append(print_gestures)
+    daemon.hub.observers.append(print_gesture)
     _run(
         daemon, read_settings, "Playing a simulated recording through the model, on a loop. Ctrl-C stops it."
     )
-
-
-def _cover_start_up() -> None:
-    """Until the server takes these signals over."""
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    signal.signal(signal.SIGHUP, signal.SIG_IGN)
 
 
 def _read_settings(config: Path | None, *, recorded: bool, **flags: Any) -> "Settings":
@@ -151,45 +152,62 @@ def _read_settings(config: Path | None, *, recorded: bool, **flags: Any) -> "Set
     return settings.model_copy(update={"preview": recorded}) if settings.preview is None else settings
 
 
+def _load_reader(settings: "Settings") -> "HandReader":
+    from gestured.recognition.models.providers import NpuUnavailable
+    from gestured.server.runtime.reload import load_reader
+
+    try:
+        return load_reader(settings)
+    except NpuUnavailable as error:
+        raise _worth_a_restart(error) from None
+
+
 def _watching(settings: "Settings") -> "Daemon":
-    from gestured.decisions.recognizer import load_recognizer
     from gestured.server.runtime.daemon import Daemon
     from gestured.sources.camera import CameraSource
 
-    recognizer = load_recognizer(settings)
-    return Daemon(settings, CameraSource(settings.camera, recognizer.model.manifest.step_us), recognizer)
+    reader = _load_reader(settings)
+    return Daemon(settings, CameraSource(settings.camera, reader.model.manifest.step_us), reader)
 
 
 def _playing(
-    recording: "RawRecording",
-    settings: "Settings",
-    speed: float,
-    loop: bool,
-    wait_for_subscriber: bool = False,
+    recording: "Recording", settings: "Settings", speed: float, loop: bool, wait_for_subscriber: bool = False
 ) -> "Daemon":
-    from gestured.decisions.recognizer import load_recognizer
     from gestured.server.runtime.daemon import Daemon
     from gestured.sources.playback import Playback
 
-    recognizer = load_recognizer(settings)
-    recognizer.check_sensor(recording.width, recording.height)
-    source = Playback(recording, recording.path.name, recognizer.model.manifest.step_us, speed, loop)
-    return Daemon(settings, source, recognizer, wait_for_subscriber=wait_for_subscriber)
+    reader = _load_reader(settings)
+    reader.check_sensor(recording.width, recording.height)
+    source = Playback(recording, recording.path.name, reader.model.manifest.step_us, speed, loop)
+    return Daemon(settings, source, reader, wait_for_subscriber=wait_for_subscriber)
 
 
 def _run(daemon: "Daemon", read_settings: Callable[[], "Settings"], banner: str | None = None) -> None:
     from gestured.recognition.models.providers import ProviderError
     from gestured.server.run import run
     from gestured.server.web.listener import authority, listen
+    from gestured.sources.camera.diagnosis import NeedsNewProcess
 
-    with listen(daemon.settings.host, daemon.settings.port) as listener:
-        if banner:
-            typer.echo(banner)
-        typer.echo(f"Gestures  ws://{authority(listener)}/v1/gestures")
-        typer.echo(f"Page      http://{authority(listener)}/")
-        try:
+    try:
+        with listen(daemon.settings.host, daemon.settings.port) as listener:
+            if banner:
+                typer.echo(banner)
+            typer.echo(f"Gestures  ws://{authority(listener)}/v1/gestures")
+            typer.echo(f"Page      http://{authority(listener)}/")
             run(daemon, listener, read_settings)
-        except ProviderError as error:
-            # The NPU worked at the start, so unlike a bad setting this is worth systemd's restart.
-            complain(error)
-            raise typer.Exit(EXIT_FAILED) from None
+    except ProviderError as error:
+        raise _worth_a_restart(error) from None
+    except NeedsNewProcess as error:
+        ending = _worth_a_restart(f"{error}. Starting again")
+        # systemd has been told that the daemon is stopping, and starts it again itself.
+        if "NOTIFY_SOCKET" in os.environ:
+            raise ending from None
+        for number in signals.STOPS:
+            signal.signal(number, signal.SIG_DFL)
+        os.execv(sys.executable, sys.orig_argv)
+
+
+def _worth_a_restart(problem: object) -> typer.Exit:
+    """Unlike a bad setting, this may pass, so the exit code is one at which systemd tries again."""
+    complain(problem)
+    return typer.Exit(EXIT_FAILED)

@@ -38,7 +38,7 @@ class Numbering:
         self, decision: Decision, *, unix_ms: int | None = None, injected: bool = False
     ) -> GestureMessage | PinchMessage | HandMessage | WakeMessage:
         if not isinstance(decision, Gesture):
-            return decision.model_copy(update={"file": self._file}) if self._file else decision
+            return decision.model_validate(dict(decision, file=self._file)) if self._file else decision
         self._seq += 1
         return GestureMessage(
             seq=self._seq,

@@ -13,6 +13,7 @@ from gestured.errors import GesturedError
 from gestured.protocol import (
     DEFAULT_AWAKE_S,
     DEFAULT_PAIRING_MS,
+    HandChoice,
     HandMessage,
     PinchMessage,
     Subscription,
@@ -50,7 +51,7 @@ class Session:
         self.pairing_ms = next(
             each for each in (own.pairing_ms, defaults.pairing_ms, DEFAULT_PAIRING_MS) if each is not None
         )
-        self.hand = own.hand or defaults.hand or "both"
+        self.hand: HandChoice = own.hand or defaults.hand or "both"
         self.sides = ("left", "right") if self.hand == "both" else (self.hand,)
         self._can_pair = PINCH in manifest.published and DOUBLE_PINCH in manifest.published
         self.detector = Detector(

@@ -14,6 +14,7 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 
 from gestured.protocol import CloseCode
+from gestured.server import signals
 from gestured.server.runtime import logs, systemd
 from gestured.server.runtime.daemon import Daemon
 from gestured.server.runtime.reload import Reloader
@@ -36,11 +37,17 @@ def run(daemon: Daemon, listener: socket.socket, read_settings: Callable[[], Set
     if not is_loopback(daemon.settings.host):
         log.warning("listening beyond loopback, where the token and gestures travel unencrypted")
 
-    async def main() -> None:
+    async def main(arrivals: int) -> None:
         server, reloader, loop = Server(daemon), Reloader(daemon, read_settings), asyncio.get_running_loop()
-        for number in (signal.SIGTERM, signal.SIGINT):
-            loop.add_signal_handler(number, server.stop)
-        loop.add_signal_handler(signal.SIGHUP, reloader.request)
+
+        def heed() -> None:
+            for number in signals.arrived(arrivals):
+                if number == signal.SIGHUP:
+                    reloader.request()
+                elif number in signals.STOPS:
+                    server.stop()
+
+        loop.add_reader(arrivals, heed)
         chores = [asyncio.create_task(each) for each in (reloader.run(), systemd.feed_watchdog(daemon))]
         # A full collection would walk every imported module, and stall a step for tens of milliseconds.
         gc.freeze()
@@ -50,7 +57,8 @@ def run(daemon: Daemon, listener: socket.socket, read_settings: Callable[[], Set
             for chore in chores:
                 chore.cancel()
 
-    asyncio.run(main())
+    with signals.taken_over() as arrivals:
+        asyncio.run(main(arrivals))
 
 
 class ImpatientHttp(H11Protocol):
@@ -58,11 +66,18 @@ class ImpatientHttp(H11Protocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        self._deadline = self.loop.call_later(REQUEST_TIMEOUT_S, self.transport.abort)
+        self._deadline = self.loop.call_later(REQUEST_TIMEOUT_S, self._cut_off)
+
+    def _cut_off(self) -> None:
+        """A whole request may wait for its answer, as an injected hold does."""
+        if self.cycle and not self.cycle.more_body and not self.cycle.response_started:
+            self._deadline = self.loop.call_later(REQUEST_TIMEOUT_S, self._cut_off)
+        else:
+            self.transport.abort()
 
     def on_response_complete(self) -> None:
         self._deadline.cancel()
-        self._deadline = self.loop.call_later(REQUEST_TIMEOUT_S, self.transport.abort)
+        self._deadline = self.loop.call_later(REQUEST_TIMEOUT_S, self._cut_off)
         super().on_response_complete()
 
     def connection_lost(self, exc: Exception | None) -> None:

@@ -3,8 +3,10 @@
 from pydantic import BaseModel
 
 from gestured import __version__
-from gestured.decisions.recognizer import Recognizer
-from gestured.protocol import SourceState
+from gestured.decisions.dispatcher import Dispatcher
+from gestured.decisions.trigger import Gesture
+from gestured.protocol import HandChoice, SourceState, Text
+from gestured.recognition.reader import HandReader
 from gestured.server.runtime.hub import Hub
 from gestured.server.runtime.metrics import Metrics, ModelMetrics, PipelineMetrics
 from gestured.server.runtime.pipeline import Pipeline
@@ -21,41 +23,47 @@ class Report(BaseModel):
     detail: str
     model: str
     provider: str
-    fallback: str | None
+    fallback: Text | None
     gestures: tuple[str, ...]
     threshold: float
     pairing_ms: int
+    hand: HandChoice
     clients: int
-    reload_error: str | None
+    claimed: tuple[str, ...]
+    reload_error: Text | None
 
 
 class Daemon:
     def __init__(
-        self, settings: Settings, source: Source, recognizer: Recognizer, *, wait_for_subscriber: bool = False
+        self, settings: Settings, source: Source, reader: HandReader, *, wait_for_subscriber: bool = False
     ) -> None:
-        manifest = recognizer.model.manifest
+        manifest = reader.model.manifest
         self.settings = settings
         self.reload_error: str | None = None
+        self.hub = hub = Hub(Dispatcher(manifest, settings.subscription()), settings.max_clients)
+        self.pipeline = Pipeline(source, reader, hub, wait_for_subscriber=wait_for_subscriber)
         self.metrics = metrics = Metrics()
-        self.hub = Hub(manifest.name, manifest.published, settings.max_clients, metrics)
-        self.pipeline = Pipeline(
-            source, recognizer, self.hub, metrics, wait_for_subscriber=wait_for_subscriber
-        )
-        metrics.registry.register(ModelMetrics(lambda: self.pipeline.recognizer.model))
-        metrics.registry.register(PipelineMetrics(self.pipeline.counters))
+        metrics.registry.register(ModelMetrics(lambda: self.pipeline.reader.model))
+        metrics.registry.register(PipelineMetrics(self.pipeline.counters, lambda: hub.slow_clients))
+        metrics.clients.set_function(lambda: len(hub.subscribers))
         metrics.reload_failed.set_function(lambda: self.reload_error is not None)
         metrics.healthy.set_function(lambda: self.why_unhealthy() is None)
         metrics.ready.set_function(lambda: self.why_unready() is None)
         metrics.expect(manifest.published)
+        hub.observers.append(self._count)
 
-    def adopt(self, settings: Settings, recognizer: Recognizer) -> None:
+    def adopt(self, settings: Settings, reader: HandReader) -> None:
         """Go on with these, and with the same clients. Call it on the event loop."""
-        manifest = recognizer.model.manifest
-        recognizer.model.stopwatch = self.pipeline.recognizer.model.stopwatch
+        manifest, defaults, running = reader.model.manifest, settings.subscription(), self.pipeline.reader
+        reader.model.stopwatch = running.model.stopwatch
         self.settings = settings
-        self.hub.model, self.hub.gestures = manifest.name, manifest.published
         self.metrics.expect(manifest.published)
-        self.pipeline.reload(recognizer, settings.camera)
+        self.pipeline.reload(reader, settings.camera)
+        if reader is not running or defaults != self.hub.dispatcher.defaults:
+            under_way = self.pipeline.stepping
+            self.hub.publish(
+                lambda each: each.reconfigure(manifest, defaults, each.t_us if under_way else None)
+            )
 
     def describe_model(self) -> str:
         report = self.report()
@@ -70,19 +78,24 @@ class Daemon:
         return self.why_unhealthy() if status.source in ("streaming", "standby") else status.detail
 
     def report(self) -> Report:
-        recognizer = self.pipeline.recognizer
-        fallback = recognizer.model.fallback
+        model, hub = self.pipeline.reader.model, self.hub
         return Report(
             version=__version__,
             healthy=self.why_unhealthy() is None,
-            source=self.hub.status.source,
-            detail=self.hub.status.detail,
-            model=self.hub.model,
-            provider=recognizer.model.provider,
-            fallback=fallback.detail if fallback else None,
-            gestures=self.hub.gestures,
-            threshold=recognizer.threshold,
-            pairing_ms=self.settings.pairing_ms,
-            clients=len(self.hub.subscribers),
+            source=hub.status.source,
+            detail=hub.status.detail,
+            model=model.manifest.name,
+            provider=model.provider,
+            fallback=model.fallback.detail if model.fallback else None,
+            gestures=model.manifest.published,
+            threshold=hub.own_session.threshold,
+            pairing_ms=hub.own_session.pairing_ms,
+            hand=hub.own_session.hand,
+            clients=len(hub.subscribers),
+            claimed=hub.dispatcher.claimed,
             reload_error=self.reload_error,
         )
+
+    def _count(self, gesture: Gesture, _unix_ms: int, injected: bool) -> None:
+        if not injected:
+            self.metrics.gestures.labels(gesture.gesture).inc()

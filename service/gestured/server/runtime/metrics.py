@@ -1,7 +1,6 @@
 """The daemon's Prometheus metrics, in a registry of their own."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING
 
 from prometheus_client import (
     CollectorRegistry,
@@ -21,9 +20,7 @@ from prometheus_client.registry import Collector
 
 from gestured.recognition.models.model import Model
 from gestured.recognition.stopwatch import STAGES
-
-if TYPE_CHECKING:
-    from gestured.server.runtime.pipeline import Counters
+from gestured.server.runtime.counters import Counters
 
 
 class Metrics:
@@ -33,13 +30,8 @@ class Metrics:
         ProcessCollector(namespace="gestured", registry=registry)
         self.healthy = Gauge("gestured_healthy", "1 while the pipeline's loop is alive", registry=registry)
         self.ready = Gauge("gestured_ready", "1 while a source is open", registry=registry)
-        self.events = Counter("gestured_events", "Sensor events read", registry=registry)
-        self.steps = Counter("gestured_steps", "Steps of sensor time completed", registry=registry)
         self.gestures = Counter("gestured_gestures", "Gestures recognised", ["gesture"], registry=registry)
         self.clients = Gauge("gestured_clients", "WebSocket subscribers", registry=registry)
-        self.slow_clients = Counter(
-            "gestured_slow_clients_closed", "Subscribers closed for not reading", registry=registry
-        )
         self.refusals = Counter("gestured_refusals", "Requests refused", ["cause"], registry=registry)
         self.reloads = Counter("gestured_reloads", "Reloads", ["outcome"], registry=registry)
         self.reload_failed = Gauge("gestured_reload_failed", "1 if the last reload failed", registry=registry)
@@ -51,11 +43,18 @@ class Metrics:
 
 
 class PipelineMetrics(Collector):
-    def __init__(self, counters: "Counters") -> None:
-        self._counters = counters
+    def __init__(self, counters: Counters, slow_clients: Callable[[], int]) -> None:
+        self._counters, self._slow_clients = counters, slow_clients
 
     def collect(self) -> Iterator[Metric]:
         counters = self._counters
+        yield CounterMetricFamily(
+            "gestured_slow_clients_closed", "Subscribers closed for not reading", self._slow_clients()
+        )
+        yield CounterMetricFamily("gestured_events", "Sensor events read", counters.events)
+        yield CounterMetricFamily(
+            "gestured_steps", "Steps of sensor time completed", counters.steps_run + counters.steps_skipped
+        )
         yield CounterMetricFamily("gestured_steps_run", "Steps that the model read", counters.steps_run)
         yield CounterMetricFamily("gestured_steps_skipped", "Steps of a still scene", counters.steps_skipped)
         yield CounterMetricFamily(

@@ -1,22 +1,21 @@
-"""The thread that takes a source's events through the recognizer to the hub."""
+"""The thread that takes a source's events through the model to the hub."""
 
 import asyncio
 import logging
 import math
 import threading
-import time
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, wait
 from contextlib import closing
-from dataclasses import dataclass
 from functools import partial
 
-from gestured.decisions.recognizer import Recognizer, Step
-from gestured.decisions.settling import Settling
+from gestured.decisions.dispatcher import Dispatcher
 from gestured.protocol import SourceState, StatusMessage
+from gestured.recognition.reader import HandReader
+from gestured.recognition.step import Step
+from gestured.server.runtime.counters import Counters
 from gestured.server.runtime.heartbeat import Heartbeat
 from gestured.server.runtime.hub import Hub
-from gestured.server.runtime.metrics import Metrics
 from gestured.sources.camera import CameraSource
 from gestured.sources.camera_settings import CameraSettings
 from gestured.sources.source import Interrupted, Item, Opened, Reached, Source, Standby, Tally, Waiting
@@ -26,47 +25,28 @@ JOIN_TIMEOUT_S = 0.2
 log = logging.getLogger(__name__)
 
 
-def unix_ms() -> int:
-    return time.time_ns() // 1_000_000
-
-
-@dataclass(slots=True)
-class Counters:
-    """Written by the pipeline's thread, and read from any.
-
-    A step is skipped when the scene is still, and dropped when it is read too late.
-    """
-
-    steps_run: int = 0
-    steps_skipped: int = 0
-    steps_dropped: int = 0
-    reconnects: int = 0
-    lag_s: float = 0.0
-
-
 class Pipeline:
     """The event loop is woken only for messages.
 
     In the pipeline's thread, `item_observers` see all that the source yields, and `observers` every step.
+    `stepping` is true while steps come, and so sensor time passes.
     """
 
-    def __init__(
-        self, source: Source, recognizer: Recognizer, hub: Hub, metrics: Metrics, *, wait_for_subscriber: bool
-    ) -> None:
-        self.recognizer = self._running = recognizer
+    def __init__(self, source: Source, reader: HandReader, hub: Hub, *, wait_for_subscriber: bool) -> None:
+        self.reader = self._running = reader
         self.pulse = Heartbeat()
         self.counters = Counters()
+        self.stepping = False
         self.observers: list[Callable[[Step], None]] = []
         self.item_observers: list[Callable[[Item], None]] = []
-        self._source, self._hub, self._metrics = source, hub, metrics
+        self._source, self._hub = source, hub
         self._wait_for_subscriber = wait_for_subscriber
-        self._settling = Settling()
         self._status: StatusMessage | None = None
-        self._reached_us = self._dropped_us = 0
+        self._dropped_us = 0
 
-    def reload(self, recognizer: Recognizer, camera: CameraSettings | None = None) -> None:
+    def reload(self, reader: HandReader, camera: CameraSettings | None = None) -> None:
         """From any thread. The camera is reopened only if its settings differ."""
-        self.recognizer = recognizer
+        self.reader = reader
         if camera is not None and isinstance(self._source, CameraSource):
             self._source.settings = camera
 
@@ -107,6 +87,7 @@ class Pipeline:
                     self.pulse.beat()
                     self._take(item)
             self._deliver(self._running.last_steps())
+            self._decide(Dispatcher.interrupt)
             self._announce("ended", "the recording is over")
             outcome.set_result(None)
         except Exception as error:
@@ -118,56 +99,64 @@ class Pipeline:
         return self._source.stream(self.pulse)
 
     def _take(self, item: Item) -> None:
-        if self._running is not self.recognizer:
-            self._running = self.recognizer
-            if self._reached_us:
-                self._settling.begin(self._reached_us)
+        self._running = reader = self.reader
         for observe in self.item_observers:
             observe(item)
-        recognizer, counters = self._running, self.counters
+        counters = self.counters
         match item:
             case Reached():
-                self._reached_us = item.t_us
-                self._deliver(recognizer.steps_until(item.t_us))
+                self._deliver(reader.steps_until(item.t_us))
             case Tally():
-                self._metrics.events.inc(item.ignored_events)
+                counters.events += item.ignored_events
                 counters.lag_s = item.lag_s
             case Interrupted():
-                self._forget()
-                self._settling.begin(item.t_us)
+                self._forget(resumes_us=item.t_us)
                 self._dropped_us += item.dropped_us
-                counters.steps_dropped = self._dropped_us // recognizer.model.spec.step_us
+                counters.steps_dropped = self._dropped_us // reader.model.spec.step_us
             case Opened():
-                self._forget()
-                recognizer.check_sensor(item.width, item.height)
+                self._end_stream()
+                reader.check_sensor(item.width, item.height)
                 counters.reconnects += item.again
                 self._announce("streaming", item.detail)
             case Waiting() | Standby():
-                self._forget()
+                self._end_stream()
                 counters.lag_s = 0.0
                 self._announce("waiting" if isinstance(item, Waiting) else "standby", item.detail)
             case _:
-                self._metrics.events.inc(len(item))
-                self._deliver(recognizer.steps(item))
+                counters.events += len(item)
+                self._deliver(reader.steps(item))
 
-    def _forget(self) -> None:
+    def _forget(self, resumes_us: int | None = None) -> None:
         """Lose the step in progress and a waiting pinch: either may be half of something else."""
         list(self._running.last_steps())
+        self._decide(partial(Dispatcher.interrupt, resumes_us=resumes_us))
+
+    def _end_stream(self) -> None:
+        self.stepping = False
+        if self._status and self._status.source == "streaming":
+            self._forget()
+            self._decide(Dispatcher.sleep)
 
     def _deliver(self, steps: Iterable[Step]) -> None:
-        for step in map(self._settling.screen, steps):
-            self._metrics.steps.inc()
-            if step.reading and step.reading.presence == 0:
+        for step in steps:
+            self.stepping = True
+            if step.still:
                 self.counters.steps_skipped += 1
             else:
                 self.counters.steps_run += 1
-            for gesture in step.gestures:
-                self._metrics.gestures.labels(gesture.gesture).inc()
-            if step.gestures or step.immediate:
-                self._on_loop(partial(self._hub.publish, step.gestures, step.immediate, unix_ms()))
-            # Observers read `recognizer`, which during a reload is not yet the one that made this step.
-            for observe in self.observers if self._running is self.recognizer else ():
+            self._decide(partial(self._update, step))
+            # Observers read `reader`, which during a reload is not yet the one that made this step.
+            for observe in self.observers if self._running is self.reader else ():
                 observe(step)
+
+    def _update(self, step: Step, dispatcher: Dispatcher) -> None:
+        """During a reload, the dispatcher may already expect another model's classes."""
+        if dispatcher.manifest is self._running.model.manifest:
+            dispatcher.update(step)
+
+    def _decide(self, change: Callable[[Dispatcher], object]) -> None:
+        if self._hub.decide(change):
+            self._on_loop(self._hub.deliver)
 
     def _announce(self, source: SourceState, detail: str) -> None:
         if (status := StatusMessage(source=source, detail=detail)) != self._status:

@@ -4,8 +4,9 @@ import asyncio
 import logging
 from collections.abc import Callable
 
-from gestured.decisions.recognizer import Recognizer, load_recognizer
 from gestured.errors import GesturedError
+from gestured.recognition.models.model import Model
+from gestured.recognition.reader import HandReader
 from gestured.server.runtime import logs
 from gestured.server.runtime.daemon import Daemon
 from gestured.settings import Settings, SettingsError, is_loopback
@@ -13,6 +14,10 @@ from gestured.settings import Settings, SettingsError, is_loopback
 NEED_A_RESTART = ("host", "port", "max_clients")
 
 log = logging.getLogger(__name__)
+
+
+def load_reader(settings: Settings) -> HandReader:
+    return HandReader(Model.load(settings.model, settings.provider))
 
 
 class Reloader:
@@ -31,7 +36,7 @@ class Reloader:
             await self._wanted.wait()
             self._wanted.clear()
             try:
-                settings, recognizer = await asyncio.to_thread(self.prepare)
+                settings, reader = await asyncio.to_thread(self.prepare)
             except Exception as error:
                 expected = isinstance(error, GesturedError | OSError)
                 log.error(
@@ -41,32 +46,31 @@ class Reloader:
                 daemon.metrics.reloads.labels("failed").inc()
             else:
                 logs.set_level(settings.log_level)
-                daemon.adopt(settings, recognizer)
+                daemon.adopt(settings, reader)
                 log.info("reloaded: %s", daemon.describe_model())
                 daemon.reload_error = None
                 daemon.metrics.reloads.labels("ok").inc()
 
-    def prepare(self) -> tuple[Settings, Recognizer]:
+    def prepare(self) -> tuple[Settings, HandReader]:
         old, new = self._daemon.settings, self._read_settings()
         if new.token is None and not is_loopback(old.host):
             raise SettingsError(f"the token cannot go while gestured listens on {old.host}. Restart it")
-        running, recognizer = self._daemon.pipeline.recognizer, load_recognizer(new)
-        # A new recognizer starts blind, and would lose a gesture that is under way.
-        if _traits(recognizer, new) == _traits(running, old):
-            recognizer = running
+        running, reader = self._daemon.pipeline.reader, load_reader(new)
+        # A new reader starts blind, and would lose a gesture that is under way.
+        if _traits(reader, new) == _traits(running, old):
+            reader = running
         kept = {key: getattr(old, key) for key in NEED_A_RESTART if getattr(old, key) != getattr(new, key)}
         if kept:
             log.warning("the change of %s waits for a restart", ", ".join(kept))
-        return new.model_copy(update=kept), recognizer
+        return new.model_copy(update=kept), reader
 
 
-def _traits(recognizer: Recognizer, settings: Settings) -> tuple[object, ...]:
-    model = recognizer.model
+def _traits(reader: HandReader, settings: Settings) -> tuple[object, ...]:
+    model = reader.model
     return (
         model.manifest,
         model.provider,
         model.fallback,
         settings.provider,
-        recognizer.threshold,
-        settings.pairing_ms,
+        settings.camera.ignore_hot_pixels,
     )

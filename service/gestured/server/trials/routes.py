@@ -10,7 +10,7 @@ from starlette.websockets import WebSocket
 
 from gestured.decisions.recognizer import load_recognizer
 from gestured.errors import GesturedError
-from gestured.protocol import MESSAGE, CloseCode, StatusMessage
+from gestured.protocol import MESSAGE, CloseCode, StatusMessage, Subscription
 from gestured.server.runtime.daemon import Daemon
 from gestured.server.runtime.hub import Closed, Subscriber
 from gestured.server.trials.trial import Cue, Plan, Trial
@@ -34,7 +34,7 @@ class Trials:
 
     async def serve(self, socket: WebSocket) -> None:
         async with accepted(socket):
-            with self._daemon.hub.subscribe([]) as subscriber:
+            with self._daemon.hub.subscribe(Subscription(gestures=())) as subscriber:
                 plan = await asyncio.wait_for(socket.receive(), PLAN_TIMEOUT_S)
                 try:
                     await socket.send_json(await self._run(socket, subscriber, plan.get("text") or ""))
@@ -66,10 +66,10 @@ class Trials:
             plan = Plan.model_validate_json(text)
         except ValidationError as error:
             raise GesturedError(first_problem(error)) from None
-        if not set(plan.gestures) <= set(hub.gestures):
-            raise GesturedError(f"gestures: choose among {', '.join(hub.gestures)}")
+        if not set(plan.gestures) <= set(hub.dispatcher.manifest.published):
+            raise GesturedError(f"gestures: choose among {', '.join(hub.dispatcher.manifest.published)}")
         try:
-            return Trial(folder, plan, self._daemon.pipeline.recognizer.model.manifest.step_us, tell)
+            return Trial(folder, plan, self._daemon.pipeline.reader.model.manifest.step_us, tell)
         except OSError as error:
             raise GesturedError(
                 f"cannot write in {folder}: {error.strerror}. Give --trials a folder that it can write in"

@@ -10,7 +10,7 @@ from gestured.server.trials.routes import Trials
 from gestured.server.web import pages
 from gestured.server.web.connection import serve_client
 from gestured.server.web.guard import Guard
-from gestured.server.web.injection import Injector
+from gestured.server.web.injection import Injections
 from gestured.server.web.own_origin import is_own_page
 from gestured.server.web.view import View
 
@@ -19,7 +19,7 @@ def create_app(daemon: Daemon) -> FastAPI:
     # Without a schema FastAPI serves no /docs, a page that would load its scripts from a CDN.
     app = FastAPI(openapi_url=None)
     app.add_middleware(Guard)
-    injector, view, trials = Injector(daemon), View(daemon), Trials(daemon)
+    injections, view, trials = Injections(daemon), View(daemon), Trials(daemon)
 
     @app.websocket("/v1/gestures")
     async def gestures(socket: WebSocket) -> None:
@@ -35,7 +35,7 @@ def create_app(daemon: Daemon) -> FastAPI:
 
     @app.post("/v1/inject")
     async def inject(request: Request) -> Response:
-        return await injector.answer(request)
+        return await injections.answer(request)
 
     @app.get("/v1/schema.json")
     async def schema() -> Response:

@@ -3,19 +3,23 @@
 import asyncio
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager, suppress
+from typing import TypeVar
 
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from gestured.protocol import CloseCode
-from gestured.server.runtime.hub import MAX_QUEUED, Closed, Hub, Subscriber
+from gestured.protocol import CloseCode, Subscription
+from gestured.server.runtime.hub import Hub
+from gestured.server.runtime.subscriber import MAX_QUEUED, Closed, Subscriber
 
 CLOSE_TIMEOUT_S = 5.0
 MAX_REASON_BYTES = 123
 
+T = TypeVar("T")
+
 
 async def serve_client(socket: WebSocket, hub: Hub) -> None:
     async with accepted(socket):
-        with hub.subscribe(_wanted(socket)) as subscriber:
+        with hub.subscribe(_subscription(socket)) as subscriber:
             await first_of(_send(socket, subscriber), until_gone(socket), _until_overflow(subscriber))
 
 
@@ -34,11 +38,11 @@ async def accepted(socket: WebSocket) -> AsyncIterator[None]:
                 await socket.close(closed.code, reason)
 
 
-async def first_of(*jobs: Coroutine[None, None, None]) -> None:
+async def first_of(*jobs: Coroutine[None, None, T]) -> T:
     """Run the jobs until one returns or raises."""
     tasks = [asyncio.create_task(job) for job in jobs]
     try:
-        await next(asyncio.as_completed(tasks))
+        return await next(asyncio.as_completed(tasks))
     finally:
         for task in tasks:
             task.cancel()
@@ -61,9 +65,18 @@ async def until_closed(subscriber: Subscriber) -> None:
         await subscriber.next_message()
 
 
-def _wanted(socket: WebSocket) -> list[str] | None:
-    lists = socket.query_params.getlist("gestures")
-    return [name.strip() for name in ",".join(lists).split(",")] if lists else None
+def _subscription(socket: WebSocket) -> Subscription:
+    """A list may be given in several parts."""
+    query, parameters = socket.query_params, {}
+    try:
+        for name in query.keys() - {"token"}:
+            values = query.getlist(name)
+            if name not in ("gestures", "events") and len(set(values)) > 1:
+                raise ValueError(f"the parameter {name[:32]!r} has two values: give one")
+            parameters[name] = ",".join(dict.fromkeys(values))
+        return Subscription.parse(parameters)
+    except ValueError as error:
+        raise Closed(CloseCode.BAD_SUBSCRIPTION, str(error)) from None
 
 
 async def _send(socket: WebSocket, subscriber: Subscriber) -> None:

@@ -8,7 +8,9 @@ from typing import Any
 
 from starlette.websockets import WebSocket
 
-from gestured.decisions.recognizer import Step
+from gestured.decisions.trigger import Gesture
+from gestured.protocol import Subscription
+from gestured.recognition.step import Step
 from gestured.recognition.stopwatch import STAGES, Stopwatch
 from gestured.server.runtime.daemon import Daemon
 from gestured.server.web.connection import accepted, first_of, heard_from, until_closed
@@ -55,15 +57,21 @@ class View:
     def __init__(self, daemon: Daemon) -> None:
         self._daemon = daemon
         self._viewers: set[Viewer] = set()
+        self._gestures: deque[str] = deque()
         daemon.pipeline.observers.append(self._observe)
+        daemon.hub.observers.append(self._note)
+
+    def _note(self, gesture: Gesture, _unix_ms: int, injected: bool) -> None:
+        if self._viewers and not injected:
+            self._gestures.append(gesture.gesture)
 
     async def serve(self, socket: WebSocket) -> None:
         self._loop = asyncio.get_running_loop()
         async with accepted(socket):
-            with self._daemon.hub.subscribe([]) as subscriber:
+            with self._daemon.hub.subscribe(Subscription(gestures=())) as subscriber:
                 self._viewers.add(viewer := Viewer(socket))
                 try:
-                    stopwatch = self._daemon.pipeline.recognizer.model.stopwatch
+                    stopwatch = self._daemon.pipeline.reader.model.stopwatch
                     await first_of(
                         viewer.send(self._setup, stopwatch), viewer.listen(), until_closed(subscriber)
                     )
@@ -72,12 +80,12 @@ class View:
 
     def _setup(self) -> dict[str, Any]:
         """A reload can change any of this."""
-        recognizer, settings = self._daemon.pipeline.recognizer, self._daemon.settings
-        manifest = recognizer.model.manifest
+        reader, settings = self._daemon.pipeline.reader, self._daemon.settings
+        manifest = reader.model.manifest
         return {
             "type": "setup",
             **manifest.model_dump(include={"classes", "published", "step_us", "window_us", "crop_size"}),
-            "threshold": recognizer.threshold,
+            "threshold": self._daemon.report().threshold,
             "picture": bool(settings.preview),
             "inject": settings.inject,
             "trials": settings.trials is not None,
@@ -87,16 +95,19 @@ class View:
         """In the pipeline's thread, which has just rolled this step's plane into second place."""
         if not self._viewers:
             return
-        reading = step.reading
+        manifest = self._daemon.pipeline.reader.model.manifest
+        hand = max(step.hands, key=lambda each: each.presence, default=None)
         summary = {
             "t_us": step.t_us,
-            "presence": round(reading.presence, 3),
-            "box": reading.box and [round(value, 1) for value in reading.box],
-            "axes": reading.aim and [round(value, 1) for value in reading.aim.axes],
-            "scores": [round(score, 3) for score in reading.scores.tolist()],
-            "gestures": [gesture.gesture for gesture in step.gestures],
+            "presence": round(hand.presence, 3) if hand else 0.0,
+            "box": hand and [round(value, 1) for value in hand.box],
+            "axes": hand and [round(value, 1) for value in hand.axes],
+            "scores": [round(each, 3) for each in hand.scores.tolist()]
+            if hand
+            else [0] * len(manifest.classes),
+            "gestures": [self._gestures.popleft() for _ in range(len(self._gestures))],
         }
-        planes = self._daemon.pipeline.recognizer.surface.planes
+        planes = self._daemon.pipeline.reader.surface.planes
         plane = planes[:2][-1].tobytes() if self._daemon.settings.preview else None
         self._loop.call_soon_threadsafe(self._share, summary, plane)
 
