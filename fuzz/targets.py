@@ -17,6 +17,7 @@ from gestured.decisions.recognizer import Recognizer
 from gestured.events import EVENT_DTYPE, SENSOR_SIDE, Events
 from gestured.recognition.models import bundle
 from gestured.recognition.models.model import Model
+from gestured.recognition.reader import HandReader
 from gestured.settings import keys, load_settings
 from gestured.sources.camera_settings import BIAS_RANGES, read_bias_file
 from gestured.sources.formats import Format
@@ -75,13 +76,13 @@ def _recording(suffix: str, data: bytes, folder: Path) -> None:
 
 
 @cache
-def _recognizer() -> Recognizer:
-    return Recognizer()
+def _reader() -> HandReader:
+    return HandReader(Model.load())
 
 
 def _replay(data: bytes, folder: Path) -> None:
     recording = RawRecording(_written(data, folder / "input.raw"))
-    list(islice(replay_steps(recording, _recognizer()), 40))
+    list(islice(replay_steps(recording, _reader()), 40))
 
 
 @cache

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from gestured.assets import DEFAULT_MODEL
 from gestured.errors import GesturedError
 
 
@@ -20,6 +21,11 @@ def check_output(path: Path, force: bool, inputs: Iterable[str | Path | None] = 
         raise GesturedError(f"{path} is an input of this command; give another name for the output")
     if path.is_file() and not force:
         raise GesturedError(f"{path} exists; pass --force to replace it, or give another name")
+
+
+def settings_files(config: Path | None, model: Path | None) -> list[Path | None]:
+    """What a command that runs the model reads, besides recordings and labels."""
+    return [config, *(model or DEFAULT_MODEL).glob("*")]
 
 
 def _same_file(one: Path, other: Path) -> bool:

@@ -40,9 +40,9 @@ def test_a_sheet_has_rows_of_frames(run, take):
 def test_the_box_is_drawn_where_the_trace_has_it(run, take, tmp_path):
     run("replay", take, "--trace", "trace")
     steps = map(json.loads, (tmp_path / "trace").read_text().splitlines())
-    step = next(step for step in steps if step["gestures"] and step["box"])
+    step = next(step for step in steps if step["gestures"] and len(step["hands"]) == 1)
     run("render", take, "-o", "a.png", "--start", step["t_us"] / 1e6, "--end", step["t_us"] / 1e6)
-    outline = pixels_of("a.png", drawing.BOX, (0, 0, 320, 320))
+    outline = pixels_of("a.png", drawing.HANDS[0], (0, 0, 320, 320))
     assert outline.mean(axis=0) == pytest.approx((step["box"]["y"], step["box"]["x"]), abs=2)
 
 

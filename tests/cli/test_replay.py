@@ -1,11 +1,15 @@
 import json
+import os
+import shutil
 import sys
+from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from gestured import read_raw
-from gestured.assets import DEMO_RECORDING
+from gestured.assets import DEFAULT_MODEL, DEMO_RECORDING
 from gestured.tools.labels import labels_path, read_labels
 
 
@@ -61,7 +65,13 @@ def test_the_daemon_s_settings_apply_and_flags_outrank_them(run, monkeypatch):
 @pytest.mark.parametrize("command", ["replay", "score"])
 @pytest.mark.parametrize(
     ("option", "value", "message"),
-    [("--model", "absent", "not a model bundle"), ("--threshold", 65, "--threshold")],
+    [
+        ("--model", "absent", "not a model bundle"),
+        ("--threshold", 65, "--threshold"),
+        ("--wake", "wave", "'wave'"),
+        ("--awake-s", 3, "--awake-s"),
+        ("--hand", "third", "--hand"),
+    ],
 )
 def test_a_bad_setting_is_one_line(run, command, option, value, message):
     status, out, err = run(command, DEMO_RECORDING, option, value)
@@ -90,6 +100,7 @@ def test_a_trace_holds_every_step(run, made, tmp_path):
     assert [name for step in steps for name in step["gestures"]] == made
     for step in steps:
         assert sum(step["scores"].values()) == pytest.approx(step["presence"] if step["box"] else 0, abs=0.01)
+        assert step["presence"] in ([hand["presence"] for hand in step["hands"]] or [0])
     assert {tuple(step["box"]) for step in steps if step["box"]} == {("x", "y", "side")}
 
 
@@ -106,15 +117,66 @@ def test_a_trace_replaces_a_file_only_when_forced_and_never_a_recording(run, tmp
 def test_progress_goes_to_standard_error(run, made):
     result = run("replay", DEMO_RECORDING, DEMO_RECORDING, "--json", "--progress")
     assert names(result) == made * 2
-    shown = [line.split()[:2] for line in result.err.splitlines()]
-    assert (shown[0][0], shown[-1]) == ("[1/2]", ["[2/2]", "100%"])
+    assert "100%" in result.err.splitlines()[-1]
 
 
 def test_a_terminal_gets_one_line_of_progress_that_is_erased(run, monkeypatch):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     err = run("replay", DEMO_RECORDING).err
-    assert ("100%" in err, "\n" in err, err.endswith("\r\x1b[K")) == (True, False, True)
+    assert ("%" in err, "\n" in err, err.split("\r")[-2].strip()) == (True, False, "")
     assert run("replay", DEMO_RECORDING, "--no-progress").err == ""
+
+
+def test_a_failed_run_keeps_the_old_trace(run, tmp_path):
+    old = tmp_path / "old"
+    old.write_text("precious")
+    assert run("replay", DEMO_RECORDING, tmp_path / "typo.raw", "--trace", old, "--force").status == 2
+    assert (old.read_text(), list(tmp_path.iterdir())) == ("precious", [old])
+
+
+@pytest.mark.parametrize("name", ["take.labels.csv", "settings.toml", "model/manifest.json"])
+def test_a_trace_replaces_nothing_that_belongs_to_the_inputs(run, tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(DEFAULT_MODEL, "model")
+    Path("take.raw").symlink_to(DEMO_RECORDING)
+    Path("settings.toml").write_text("")
+    inputs = ("take.raw", "--config", "settings.toml", "--model", "model")
+    status, _, err = run("replay", *inputs, "--trace", name, "--force")
+    assert (status, f"{name} is an input" in err) == (2, True)
+
+
+def test_a_name_that_is_not_utf_8_is_printed(run, made, tmp_path):
+    path = tmp_path / os.fsdecode(b"caf\xe9.raw")
+    path.symlink_to(DEMO_RECORDING)
+    files = [json.loads(line)["file"] for line in run("replay", path, "--json").out.splitlines()]
+    assert [Path(file).name[:3] for file in files] == ["caf"] * len(made)
+    assert run("replay", path).out.count("caf\\udce9.raw") == len(made)
+
+
+def test_a_sleeping_subscriber_gets_only_what_follows_its_wake_gesture(run, made):
+    flags = ("--wake", made[1], "--awake-s", 600, "--json")
+    wake, *rest = map(json.loads, run("replay", DEMO_RECORDING, *flags).out.splitlines())
+    assert (wake["type"], wake["awake"], wake["file"]) == ("wake", True, str(DEMO_RECORDING))
+    assert [message["gesture"] for message in rest] == made[made.index(made[1]) + 1 :]
+    late = run("replay", DEMO_RECORDING, *flags, "--start", rest[-1]["t_us"] / 1e6)
+    assert names(late) == made[-1:]
+
+
+def test_events_add_phases_and_hands(run, made):
+    result = run("replay", DEMO_RECORDING, "--events", "pinch,hand", "--json")
+    messages = [json.loads(line) for line in result.out.splitlines()]
+    phases = Counter(message.get("phase") for message in messages)
+    assert phases["down"] == phases["up"] + phases["cancel"] > 0
+    assert [message["gesture"] for message in messages if "seq" in message] == made
+    text = run("replay", DEMO_RECORDING, "--events", "pinch,hand").out
+    assert (len(text.splitlines()), "hand in view" in text) == (len(messages), True)
+
+
+def test_each_gesture_belongs_to_one_hand(run, made):
+    left, right = (
+        names(run("replay", DEMO_RECORDING, "--hand", side, "--json")) for side in ("left", "right")
+    )
+    assert sorted(left + right) == sorted(made)
 
 
 def test_exports_give_the_gestures_of_their_recording(run, tmp_path):

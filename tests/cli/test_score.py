@@ -42,8 +42,43 @@ def test_recordings_add_up_and_a_header_alone_makes_every_gesture_false(run, lab
 
 
 def test_the_table_names_each_miss(run, labels, copy):
+    write_labels(labels_path(copy), [*labels, labels[0]])
+    missed = f"missed {labels[0].gesture} {labels[0].start_us / 1e6:.2f} s {copy} peak score"
+    assert lines(run("score", copy))[0].startswith(missed)
+
+
+def test_a_label_after_the_end_is_not_blamed_on_the_model(run, labels, copy):
     write_labels(labels_path(copy), [*labels, Label("pinch", 500_000_000, 500_200_000)])
-    assert lines(run("score", copy))[0] == f"missed pinch 500.00 s {copy} peak score 0.00, hand 0.00"
+    result = run("score", copy)
+    assert lines(result)[0] == f"missed pinch 500.00 s {copy} labelled after the recording's end"
+    assert "count as missed: 1" in result.err
+
+
+def test_a_recording_counts_once_however_it_is_reached(run, labels, copy, tmp_path):
+    write_labels(labels_path(copy), labels)
+    write_labels(tmp_path / "lost.labels.csv", labels)
+    result = run("score", tmp_path, copy, tmp_path / ".." / tmp_path.name, "--json")
+    assert sum(counts["tp"] for counts in json.loads(result.out)["gestures"].values()) == len(labels)
+    assert "lost.labels.csv is not scored" in result.err
+
+
+def test_wake_counts_what_such_a_subscriber_would_get(run, labels):
+    wake = labels[2].gesture
+    first = [label.gesture for label in labels].index(wake)
+    flags = ("--wake", wake, "--awake-s", 600)
+    score = json.loads(run("score", DEMO_RECORDING, *flags, "--json").out)
+    assert sum(counts["tp"] for counts in score["gestures"].values()) == len(labels) - first - 1
+    assert [miss["excuse"] for miss in score["misses"]] == ["asleep"] * first + ["woke"]
+    assert score["wake"] == {"gesture": wake, "labelled": 1, "false": 0, "false_per_hour": 0}
+    assert f"wakes 1 by a labelled {wake}, 0 false" in lines(run("score", DEMO_RECORDING, *flags))
+
+
+def test_a_subscriber_to_pinches_alone_is_owed_two_for_a_double_pinch(run, labels):
+    made = Counter(label.gesture for label in labels)
+    ((name, counts),) = json.loads(run("score", DEMO_RECORDING, "--gestures", "pinch", "--json").out)[
+        "gestures"
+    ].items()
+    assert (name, counts["tp"], counts["f1"]) == ("pinch", made["pinch"] + 2 * made["double_pinch"], 1)
 
 
 def test_missing_or_mistyped_labels_stop_the_run(run, copy):
@@ -113,6 +148,12 @@ def test_a_model_that_lacks_a_gesture_loses_its_labels(run, labels, tmp_path):
     assert f"{dropped} F1 0.000 1.000 +1.000" in text
     assert f"gained {dropped} {starts_us[0] / 1e6:.2f} s {DEMO_RECORDING}" in text
     assert sum("<-" in line for line in text) == 2
+    unlabelled = tmp_path / "idle.raw"
+    unlabelled.symlink_to(DEMO_RECORDING)
+    write_labels(labels_path(unlabelled), [])
+    text = lines(run("score", unlabelled, "--model", tmp_path, "--compare", DEFAULT_MODEL))
+    changes = [line.split()[:3] for line in text if line.startswith(("newly false", "no longer"))]
+    assert changes == [["newly", "false", dropped]] * len(starts_us)
 
 
 def test_min_f1_sets_the_exit_status_and_still_reports(run, labels, copy):

@@ -66,7 +66,6 @@ def test_a_bad_row_is_named_with_its_cause(path, row, cause):
         (b"", "begin the file with gesture,start_us,end_us"),
         (b"pinch,1,2\n", "no row names the columns"),
         (b"gesture,start_us,end_us,end_us\n", "end_us appears twice"),
-        (HEADER.encode("utf-16"), "save it as CSV UTF-8"),
         pytest.param(HEADER.encode() + b'"' + b"x" * 200_000, "row 2.*quotes", id="open quote"),
         pytest.param(b"\n" * (MAX_LABELS_BYTES + 1), "4 MiB", id="too large"),
     ],
@@ -80,3 +79,31 @@ def test_a_bad_file_is_refused(path, content, message):
 def test_a_missing_file_says_how_to_make_one(path):
     with pytest.raises(LabelsError, match="create it with the header"):
         read_labels(path)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le", "mac-roman", "utf-8"])
+def test_a_note_may_be_in_any_encoding(path, encoding):
+    text = "gesture\tstart_us\tend_us\tnote\r\nswipe_left\t1\u00a0250\u00a0000\t1443562\tl\u00e9ger\r\n"
+    path.write_bytes(text.encode(encoding))
+    assert read_labels(path) == [LABEL]
+
+
+@pytest.mark.parametrize("notes", [('"slow', "", ""), ('"', '"', "x"), ('"', "", '"'), ('"a', 'b"', "")])
+@pytest.mark.parametrize("layout", ["pinch,1,2,{}", "{},pinch,1,2"])
+def test_a_stray_quote_never_loses_a_row(path, notes, layout):
+    header = layout.replace("pinch,1,2", HEADER.strip()).format("note")
+    path.write_text("\n".join([header, layout.format("quick"), *map(layout.format, notes)]))
+    with pytest.raises(LabelsError, match="row 3: a quote"):
+        read_labels(path)
+
+
+def test_quotes_that_take_in_no_row_are_harmless(path):
+    notes = ['"quick" one', 'a 2" gap', '"first, second, third\nline 2"', '"']
+    path.write_text("gesture,start_us,end_us,note\n" + "".join(f"pinch,1,2,{note}\n" for note in notes))
+    assert read_labels(path) == [Label("pinch", 1, 2)] * 4
+
+
+def test_an_export_shares_its_recording_s_labels_unless_it_has_its_own(tmp_path):
+    assert labels_path(tmp_path / "a_cd.dat") == tmp_path / "a.labels.csv"
+    (tmp_path / "a_cd.labels.csv").touch()
+    assert labels_path(tmp_path / "a_cd.dat") == tmp_path / "a_cd.labels.csv"

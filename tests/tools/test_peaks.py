@@ -1,7 +1,8 @@
+from types import SimpleNamespace
+
 import numpy as np
 
-from gestured.decisions.recognizer import Step
-from gestured.recognition.models.stages import Reading
+from gestured.recognition.step import Step
 from gestured.tools.labels import Label
 from gestured.tools.peaks import Peaks
 
@@ -15,7 +16,8 @@ def test_peaks_lie_in_the_label_s_window_and_pinches_add_up():
         (999_999, 1, [1, 0, 1]),
         (1_000_000, 0.8, [0.4, 0, 0.25]),
     ]:
-        peaks.update(Step(t_us, Reading(presence, None, np.float32(scores)), [], []))
+        idle = SimpleNamespace(presence=0.1, scores=np.zeros(3, np.float32))
+        peaks.update(Step(t_us, (idle, SimpleNamespace(presence=presence, scores=np.float32(scores)))))
     assert [peaks.during(label) for label in labels] == [(0.5, 0.8), (0.25, 0.8), (0, 0.8)]
 
 

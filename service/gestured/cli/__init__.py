@@ -1,44 +1,40 @@
-"""The `gestured` command. Commands import what is heavy when they run, so that `--help` is quick."""
+"""The entry point of `gestured`. It imports next to nothing until signals are taken care of."""
 
 import os
-from typing import Annotated
+import signal
+import sys
 
-import typer
+from gestured.server.signals import cover_start_up
 
-import gestured
-from gestured.cli.config import config
-from gestured.cli.console import command_group, run_command
-from gestured.cli.convert import convert
-from gestured.cli.doctor import doctor
-from gestured.cli.info import info
-from gestured.cli.inject import inject
-from gestured.cli.record import record
-from gestured.cli.render import render
-from gestured.cli.replay import replay
-from gestured.cli.score import score
-from gestured.cli.serve import demo, serve
-
-app = command_group("Thumb swipes and pinches from a GenX320 event camera, on a local WebSocket.")
-for command in (demo, serve, config, doctor, inject, record, replay, score, info, render, convert):
-    app.command()(command)
-
-
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        typer.echo(f"gestured {gestured.__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _common_options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
-    ] = False,
-) -> None:
-    pass
+EXIT_INTERRUPTED = 128 + signal.SIGINT
 
 
 def main(arguments: list[str] | None = None) -> None:
     # numpy's BLAS would start a spinning thread for each core, for matrices that need one.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    run_command(app, "gestured", arguments)
+    try:
+        if arguments is None:
+            _cover_signals(daemon=sys.argv[1:2] in (["serve"], ["demo"]))
+        from gestured.cli.app import app
+        from gestured.cli.console import run_command
+
+        run_command(app, "gestured", arguments)
+    except BaseException as error:
+        if _is_interruption(error):
+            sys.exit(EXIT_INTERRUPTED)
+        raise
+
+
+def _cover_signals(*, daemon: bool) -> None:
+    """Until a command takes them over. An exit, unlike a kill, removes a file that is half written."""
+    if daemon:
+        cover_start_up()
+    else:
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+
+
+def _is_interruption(error: BaseException | None) -> bool:
+    """Ctrl-C while a library loads comes out as that library's own error."""
+    while error is not None and not isinstance(error, KeyboardInterrupt):
+        error = error.__cause__ or error.__context__
+    return error is not None

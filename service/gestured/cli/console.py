@@ -1,5 +1,6 @@
 """How commands start and end, and what they say on standard error."""
 
+import io
 import sys
 from typing import TYPE_CHECKING
 
@@ -27,10 +28,15 @@ def command_group(summary: str) -> typer.Typer:
 
 def run_command(app: typer.Typer, program: str, arguments: list[str] | None) -> None:
     """Run a command and exit. Typer itself ends quietly on Ctrl-C and on a broken pipe."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A file's name need not be valid text.
     try:
         app(arguments, prog_name=program)
-    except (GesturedError, OSError) as error:
+    except GesturedError as error:
         complain(error, program)
+        sys.exit(EXIT_BAD_INPUT)
+    except OSError as error:
+        complain(f"{error.filename}: {error.strerror}" if error.filename else error, program)
         sys.exit(EXIT_BAD_INPUT)
 
 

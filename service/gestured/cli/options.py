@@ -42,6 +42,25 @@ ThresholdOption = Annotated[
 PairingOption = Annotated[
     int | None, typer.Option("--pairing-ms", help="Two pinches within this time are a double pinch.")
 ]
+GesturesOption = Annotated[
+    str | None, typer.Option("--gestures", metavar="A,B", help="Only these gestures, as a subscriber asks.")
+]
+HandOption = Annotated[
+    str | None, typer.Option("--hand", metavar="left|right|both", help="Only this hand's gestures.")
+]
+WakeOption = Annotated[
+    str | None, typer.Option("--wake", metavar="GESTURE", help="Send nothing until this gesture is made.")
+]
+AwakeOption = Annotated[
+    float | None,
+    typer.Option(
+        "--awake-s", metavar="SECONDS", help="With --wake: sleep again after this long with no gesture."
+    ),
+]
+EventsOption = Annotated[
+    str | None,
+    typer.Option("--events", metavar="pinch,hand", help="Add a pinch's phases, or hands coming and going."),
+]
 FormatOption = Annotated[
     Format | None, typer.Option("--format", help="The format of a dump with no header, read as 320x320.")
 ]

@@ -15,45 +15,42 @@ ProgressOption = Annotated[
     typer.Option("--progress/--no-progress", help="Show progress. Default: if standard error is a terminal."),
 ]
 
-_ERASE_LINE = "\r\x1b[K"
-_NAME_WIDTH = 50
-
 
 class Progress:
-    """One line that a terminal rewrites at each percent. Elsewhere, a new line at each tenth."""
+    """One bar for all the passes. A terminal erases it at the end, and a log keeps it."""
 
     def __init__(self, passes: int, wanted: bool | None) -> None:
-        self._on_terminal = sys.stderr.isatty()
-        self._wanted = self._on_terminal if wanted is None else wanted
-        self._passes = passes
-        self._begun = 0
-        self._shown = ""
+        on_terminal = sys.stderr.isatty()
+        self._bar, self._begun = None, 0
+        if on_terminal if wanted is None else wanted:
+            from tqdm import tqdm
+
+            layout = "{percentage:3.0f}%|{bar:20}| {remaining} left  {desc}"
+            self._bar = tqdm(
+                total=passes, bar_format=layout, leave=not on_terminal, mininterval=0.1 if on_terminal else 5
+            )
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.clear()
+        if self._bar is not None:
+            self._bar.close()
 
     def follow(self, recording: "Recording") -> Iterator["Events"]:
         """Make the next pass, over this recording."""
-        self._begun += 1
+        done, self._begun = self._begun, self._begun + 1
         for events in recording:
-            self._show(recording.share_read, str(recording.path)[-_NAME_WIDTH:])
+            self._show(done + recording.share_read, recording.path.name)
             yield events
+        self._show(done + 1, recording.path.name)
 
-    def _show(self, share: float, name: str) -> None:
-        percent = int(share * 100) if self._on_terminal else int(share * 10) * 10
-        line = f"[{self._begun}/{self._passes}] {percent:3}%  {name}"
-        if self._wanted and line != self._shown:
-            self._shown = line
-            self._write(_ERASE_LINE + line if self._on_terminal else line + "\n")
+    def _show(self, passes: float, name: str) -> None:
+        if self._bar is not None:
+            self._bar.set_description_str(name, refresh=False)
+            self._bar.update(passes - self._bar.n)
 
     def clear(self) -> None:
         """Make way for other output."""
-        if self._on_terminal and self._shown:
-            self._shown = ""
-            self._write(_ERASE_LINE)
-
-    def _write(self, text: str) -> None:
-        print(text, end="", file=sys.stderr, flush=True)
+        if self._bar is not None:
+            self._bar.clear()

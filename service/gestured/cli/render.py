@@ -10,7 +10,7 @@ from gestured.cli import options
 from gestured.cli.console import warn_of_damage
 from gestured.cli.progress import Progress, ProgressOption
 from gestured.errors import GesturedError
-from gestured.outputs import check_output, replacing
+from gestured.outputs import check_output, replacing, settings_files
 
 ANIMATIONS = {".gif": "GIF", ".webp": "WEBP"}
 SHEETS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
@@ -18,7 +18,7 @@ MIN_SPEED, MAX_SPEED = 0.05, 4
 
 
 def render(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A recording, with its labels if it has any.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A recording or a video, with any labels.")],
     output: Annotated[
         Path | None,
         typer.Option(
@@ -47,11 +47,12 @@ def render(
         raise GesturedError(
             "render needs Pillow; install gestured's `render` extra, or run `pip install pillow`"
         )
-    from gestured.decisions.recognizer import load_recognizer
+    from gestured.recognition.models.model import Model
+    from gestured.recognition.reader import HandReader
     from gestured.settings import load_settings
     from gestured.sources.recording import open_recording
     from gestured.tools.drawing.render import animation, contact_sheet
-    from gestured.tools.drawing.storyboard import Reel
+    from gestured.tools.drawing.storyboard import Clip
     from gestured.tools.labels import labels_path, read_labels
     from gestured.tools.replay import TimeRange
 
@@ -62,18 +63,19 @@ def render(
         raise GesturedError(f"cannot draw {output}; end its name in one of {', '.join(ANIMATIONS | SHEETS)}")
     if not MIN_SPEED <= speed <= MAX_SPEED:
         raise GesturedError(f"--speed cannot be {speed:g}; use {MIN_SPEED} to {MAX_SPEED}")
-    check_output(output, force, [file, labels_path(file), config])
+    settings = load_settings(
+        config, model=model, provider=provider, threshold=threshold, pairing_ms=pairing_ms
+    )
+    check_output(output, force, [file, labels_path(file), *settings_files(config, settings.model)])
     during = TimeRange.of_seconds(start, end)
     labels = read_labels(labels_path(file)) if labels_path(file).exists() else None
-    recognizer = load_recognizer(
-        load_settings(config, model=model, provider=provider, threshold=threshold, pairing_ms=pairing_ms)
-    )
+    reader = HandReader(Model.load(settings.model, settings.provider))
     with Progress(2, show_progress) as progress:
-        reel = Reel(recording, recognizer, during, progress.follow)
+        clip = Clip(recording, reader, settings.subscription(), during, progress.follow)
         if suffix in ANIMATIONS:
-            picture = animation(reel, labels, ANIMATIONS[suffix], speed)
+            picture = animation(clip, labels, ANIMATIONS[suffix], speed)
         else:
-            picture = contact_sheet(reel, labels, SHEETS[suffix], frames)
+            picture = contact_sheet(clip, labels, SHEETS[suffix], frames)
     with replacing(output) as draft:
         draft.write_bytes(picture)
     warn_of_damage(recording)

@@ -7,13 +7,13 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from gestured.decisions.recognizer import Step
+from gestured.recognition.step import Step
 from gestured.tools.labels import Label
 from gestured.tools.scoring import GRACE_US, merge_pinches
 
 
 class Peaks:
-    """Keeps a few numbers for each step of one recording. Ask `during` only after the last `update`."""
+    """Keeps a few numbers for each hand and step of a recording. Ask `during` after the last `update`."""
 
     def __init__(self, classes: Sequence[str], labels: Iterable[Label]) -> None:
         kinds = [merge_pinches(name) for name in classes]
@@ -22,8 +22,9 @@ class Peaks:
         self._times_us, self._values = array("q"), array("f")
 
     def update(self, step: Step) -> None:
-        self._times_us.append(step.t_us)
-        self._values.extend([*(step.reading.scores @ self._members).tolist(), step.reading.presence])
+        for hand in step.hands:
+            self._times_us.append(step.t_us)
+            self._values.extend([*(hand.scores @ self._members).tolist(), hand.presence])
 
     def during(self, label: Label) -> tuple[float, float]:
         """The peak score and presence. Both pinch classes count as one, as they do in the trigger."""

@@ -23,7 +23,7 @@ class Interpolator:
     """For grey pictures of one shape."""
 
     def __init__(self, height: int, width: int) -> None:
-        self._grid = np.dstack(np.indices((height, width), f32)[::-1])
+        self._grid = np.dstack(np.meshgrid(np.arange(width, dtype=f32), np.arange(height, dtype=f32)))
         # Patches as small as a fingertip, and little smoothing, so that a finger can leave its hand behind.
         self._flow = flow = cv2.DISOpticalFlow.create(cv2.DISOpticalFlow_PRESET_FAST)
         flow.setFinestScale(1)

@@ -1,12 +1,15 @@
-"""Draws one step: its events and box, its scores, and its place among the labels and gestures."""
+"""Draws one step: its events and hands, its scores, and its place among the labels and gestures."""
+
+from collections.abc import Sequence
+from itertools import cycle
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from gestured.decisions.recognizer import Recognizer, Step
 from gestured.decisions.trigger import DOUBLE_PINCH, PINCH
 from gestured.events import SENSOR_SIDE
-from gestured.recognition.models.stages import Reading
+from gestured.recognition.models.model import Model
+from gestured.recognition.step import HandReading, Step
 from gestured.recognition.surface import Bytes
 from gestured.tools.drawing.storyboard import Storyboard
 from gestured.tools.labels import Label
@@ -17,7 +20,9 @@ LINGER_US = 400_000
 """How long a label stays in the caption after its end, and a gesture after it was sent."""
 
 BACKGROUND, TRACK, DIM, TEXT = "#161b24", "#2c3442", "#8d99ab", "#eef2f7"
-SCORE, BOX, GOOD, BAD = "#5aa9ff", "#ffd24a", "#4cd68a", "#ff6b6b"
+SCORE, GOOD, BAD = "#5aa9ff", "#4cd68a", "#ff6b6b"
+HANDS = ("#ffd24a", "#e58cff")
+"""The colours of each hand's box and bars, in the order in which the hands were found."""
 _DARKER_AND_BRIGHTER = np.array([[40, 110, 230], [255, 240, 220]], np.float32) / 255
 
 _LEFT, _RIGHT = SENSOR_SIDE + PAD, SIZE[0] - PAD
@@ -25,56 +30,70 @@ _BARS_TOP, _BARS_BOTTOM, _BAR_PITCH = 44, 256, 34
 
 
 class Painter:
-    def __init__(self, board: Storyboard, recognizer: Recognizer) -> None:
+    def __init__(self, board: Storyboard, model: Model) -> None:
         self._board = board
-        self._manifest = recognizer.model.manifest
-        self._threshold = recognizer.threshold
+        self._manifest = model.manifest
+        self._threshold = board.threshold
         # The square root lifts the older events, which the surface's own values leave nearly black.
-        self._brightness = 255 * np.sqrt(recognizer.model.spec.values / np.float32(255))
+        self._brightness = 255 * np.sqrt(model.spec.values / np.float32(255))
         self._font, self._large_font = ImageFont.load_default(13), ImageFont.load_default(19)
         self._blank = Image.new("RGB", SIZE, BACKGROUND)
         self._draw_timeline(ImageDraw.Draw(self._blank))
 
     def frame(self, step: Step, plane: Bytes) -> Image.Image:
+        hands = sorted(step.hands, key=lambda hand: hand.track)
         image = self._blank.copy()
-        image.paste(self._picture(plane, step.reading))
+        image.paste(self._picture(plane, hands))
         draw = ImageDraw.Draw(image)
         draw.text((_LEFT, 10), f"{step.t_us / 1e6:.2f} s", TEXT, self._large_font)
-        self._draw_scores(draw, step.reading)
+        self._draw_scores(draw, hands)
         self._draw_captions(draw, step.t_us)
         x = self._timeline_x(step.t_us)
         draw.line((x, SENSOR_SIDE + 2, x, SIZE[1] - 3), TEXT)
         return image
 
-    def _picture(self, plane: Bytes, reading: Reading) -> Image.Image:
+    def _picture(self, plane: Bytes, hands: Sequence[HandReading]) -> Image.Image:
         colours = np.minimum(self._brightness[plane] @ _DARKER_AND_BRIGHTER, 255)
         picture = Image.fromarray(colours.astype(np.uint8))
-        if box := reading.box:
-            half = box.side / 2
-            corners = (box.x - half, box.y - half, box.x + half, box.y + half)
-            ImageDraw.Draw(picture).rectangle(corners, outline=BOX, width=2)
+        for hand, colour in zip(hands, cycle(HANDS)):
+            x, y, side = hand.box
+            corners = (x - side / 2, y - side / 2, x + side / 2, y + side / 2)
+            ImageDraw.Draw(picture).rectangle(corners, outline=colour, width=2)
         return picture
 
-    def _draw_scores(self, draw: ImageDraw.ImageDraw, reading: Reading) -> None:
-        scores = dict(zip(self._manifest.classes, reading.scores.tolist(), strict=True))
+    def _draw_scores(self, draw: ImageDraw.ImageDraw, hands: Sequence[HandReading]) -> None:
         published = self._manifest.published
-        bars = [(f"{reading.hand} hand" if reading.box else "no hand", reading.presence, BOX)]
-        bars += [(name, scores[name], SCORE) for name in published]
-        if reading.box and (others := [name for name in scores if name not in published]):
-            likeliest = max(others, key=scores.__getitem__)
-            bars.append((likeliest, scores[likeliest], DIM))
+        scores = [dict(zip(self._manifest.classes, hand.scores.tolist(), strict=True)) for hand in hands]
+        others = [name for name in self._manifest.classes if name not in published and hands]
+        likeliest = sorted(others, key=lambda name: max(each[name] for each in scores))[-1:]
         pitch = min(_BAR_PITCH, (_BARS_BOTTOM - _BARS_TOP) // (len(published) + 2))
-        for row, (name, value, colour) in enumerate(bars):
+        sides = ", ".join(hand.hand for hand in hands) or "no"
+        self._draw_row(draw, _BARS_TOP, f"{sides} hand", DIM, [hand.presence for hand in hands])
+        for row, name in enumerate([*published, *likeliest], 1):
             y = _BARS_TOP + row * pitch
-            draw.text((_LEFT, y), name, TEXT if colour == SCORE else DIM, self._font)
-            draw.text((_RIGHT, y), f"{value:.2f}", DIM, self._font, anchor="ra")
-            _bar(draw, y, 1, TRACK)
-            if name == PINCH and DOUBLE_PINCH in published:
-                _bar(draw, y, value + scores[DOUBLE_PINCH], DIM)  # the sum that the trigger watches
-            _bar(draw, y, value, colour)
-            if colour == SCORE:
+            values = [each[name] for each in scores]
+            pairs = name == PINCH and DOUBLE_PINCH in published
+            sums = [each[PINCH] + each[DOUBLE_PINCH] for each in scores if pairs]
+            self._draw_row(draw, y, name, TEXT if name in published else DIM, values, sums)
+            if name in published:
                 x = _bar_x(self._threshold)
                 draw.line((x, y + 15, x, y + 27), TEXT)
+
+    def _draw_row(
+        self,
+        draw: ImageDraw.ImageDraw,
+        y: int,
+        title: str,
+        colour: str,
+        values: Sequence[float],
+        sums: Sequence[float] = (),
+    ) -> None:
+        """A bar for each hand, over a grey one for the sum that the trigger watches."""
+        draw.text((_LEFT, y), title, colour, self._font)
+        draw.text((_RIGHT, y), f"{max(values, default=0):.2f}", DIM, self._font, anchor="ra")
+        _bars(draw, y, [1], [TRACK])
+        _bars(draw, y, sums, [DIM])
+        _bars(draw, y, values, HANDS)
 
     def _draw_captions(self, draw: ImageDraw.ImageDraw, t_us: int) -> None:
         board = self._board
@@ -112,9 +131,12 @@ class Painter:
         return BAD if (name, t_us) in self._board.false else SCORE if self._board.labels is None else GOOD
 
 
-def _bar(draw: ImageDraw.ImageDraw, y: int, share: float, colour: str) -> None:
-    if (right := _bar_x(share)) > _LEFT:
-        draw.rectangle((_LEFT, y + 18, right, y + 24), colour)
+def _bars(draw: ImageDraw.ImageDraw, y: int, shares: Sequence[float], colours: Sequence[str]) -> None:
+    """They divide the height of one bar among them."""
+    for place, (share, colour) in enumerate(zip(shares, cycle(colours))):
+        top, bottom = (y + 18 + 8 * edge // len(shares) for edge in (place, place + 1))
+        if (right := _bar_x(share)) > _LEFT:
+            draw.rectangle((_LEFT, top, right, max(bottom - 1, top)), colour)
 
 
 def _bar_x(share: float) -> int:

@@ -2,67 +2,97 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
 
-from gestured.decisions.recognizer import Recognizer, Step
+from gestured.decisions.decider import Decider
 from gestured.decisions.trigger import Gesture
 from gestured.errors import GesturedError
+from gestured.events import Events
+from gestured.protocol import Subscription
+from gestured.recognition.reader import HandReader
+from gestured.recognition.step import Step
 from gestured.recognition.surface import Bytes
 from gestured.sources.recording import Recording
+from gestured.sources.video import is_video
 from gestured.tools.labels import Label
-from gestured.tools.replay import Reader, TimeRange, replay_steps
+from gestured.tools.replay import WARM_UP_US, Reader, TimeRange, replay_steps
 from gestured.tools.scoring import GRACE_US, score_recording
 
 _MARGIN_US = GRACE_US + 1_000_000
 """So much more than the time range is replayed, so that a label at its edge gets its true verdict."""
 
+MAX_KEPT_BYTES = 256 << 20
+"""A video's events are kept for the second run if they fit in this, since converting is slow."""
 
-@dataclass(frozen=True)
-class Reel:
+
+class Clip:
     """A part of a recording. It is run once to plan and once to draw, so that no surface is kept."""
 
-    recording: Recording
-    recognizer: Recognizer
-    during: TimeRange
-    read: Reader = iter
+    def __init__(
+        self,
+        recording: Recording,
+        reader: HandReader,
+        subscription: Subscription,
+        during: TimeRange,
+        read: Reader = iter,
+    ) -> None:
+        self.recording, self.reader, self.subscription, self.during = recording, reader, subscription, during
+        self._wider = TimeRange(during.start_us - _MARGIN_US, during.end_us + _MARGIN_US)
+        self._read = read
+        self._kept: list[Events] = []
 
     def steps_with_margins(self) -> Iterator[Step]:
-        wider = TimeRange(self.during.start_us - _MARGIN_US, self.during.end_us + _MARGIN_US)
-        return replay_steps(self.recording, self.recognizer, wider, self.read)
+        read = self._read_and_keep if is_video(self.recording.path) else self._read
+        return replay_steps(self.recording, self.reader, self._wider, read)
 
     def shots(self, chosen: set[int]) -> Iterator[tuple[Step, Bytes]]:
         """The steps of these numbers, each with its plane, which holds only until the next."""
-        steps = (step for step in self.steps_with_margins() if step.t_us in self.during)
+        again = replay_steps(
+            self.recording, self.reader, self._wider, lambda each: self._kept or self._read(each)
+        )
+        steps = (step for step in again if step.t_us in self.during)
         for number, step in zip(range(max(chosen) + 1), steps, strict=False):
             if number in chosen:
                 # The stack has rolled on by now. One that is a single plane deep shows it a step older.
-                yield step, self.recognizer.surface.planes[:2][-1]
+                yield step, self.reader.surface.planes[:2][-1]
+
+    def _read_and_keep(self, recording: Recording) -> Iterator[Events]:
+        size_bytes = 0
+        for events in self._read(recording):
+            if events["t"][-1] >= self._wider.start_us - WARM_UP_US:
+                size_bytes += events.nbytes
+                self._kept.append(events)
+            if size_bytes > MAX_KEPT_BYTES:
+                self._kept.clear()
+            yield events
 
 
 class Storyboard:
     """`labels` is None for a recording that has none, whose gestures are neither hits nor false."""
 
-    def __init__(self, reel: Reel, labels: list[Label] | None, max_steps: int | None = None) -> None:
+    def __init__(self, clip: Clip, labels: list[Label] | None, max_steps: int | None = None) -> None:
+        manifest = clip.reader.model.manifest
+        decider = Decider(manifest, clip.subscription)
+        unpaired = Decider(manifest, clip.subscription.model_copy(update={"pairing_ms": 0}))
         self.times_us: list[int] = []
-        self.labels = labels
+        self.labels, self.threshold = labels, decider.threshold
         self.gestures: list[Gesture] = []
         self._strokes_us: list[int] = []
-        for step in reel.steps_with_margins():
-            self.gestures += step.gestures
-            self._strokes_us += (stroke.t_us for stroke in step.immediate)
-            if step.t_us in reel.during:
+        for step in clip.steps_with_margins():
+            self.gestures += decider.gestures([step])
+            self._strokes_us += (stroke.t_us for stroke in unpaired.gestures([step]))
+            if step.t_us in clip.during:
                 self.times_us.append(step.t_us)
             if max_steps and len(self.times_us) > max_steps:
                 raise GesturedError(
-                    f"an animation holds at most {max_steps * reel.recognizer.model.spec.step_us / 1e6:g} s; "
+                    f"an animation holds at most {max_steps * manifest.step_us / 1e6:g} s; "
                     "choose a part with --start and --end, or write a .png contact sheet"
                 )
         if not self.times_us:
             raise GesturedError(
-                f"{reel.recording.path} has no events to draw there; see its length with `gestured info`"
+                f"{clip.recording.path} has no events to draw there; see its length with `gestured info`"
             )
         self.span = TimeRange(min(self.times_us), max(self.times_us))
         score = score_recording(self.gestures, labels or [], 0)

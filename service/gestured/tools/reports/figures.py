@@ -6,7 +6,7 @@ from dataclasses import asdict
 from statistics import fmean, median
 from typing import Any
 
-from gestured.tools.evaluation import Evaluation, Tally
+from gestured.tools.evaluation import Evaluation, Totals
 from gestured.tools.scoring import Counts, Outcome, Score
 
 Report = dict[str, Any]
@@ -16,21 +16,18 @@ def as_json(score: Score, names: Sequence[str]) -> Report:
     """`names` are listed even if they were neither labelled nor detected."""
     return _summary(score, names) | {
         "misses": [_miss(miss) for miss in score.misses],
-        "false_gestures": [
-            {"file": false.recording, "gesture": false.gesture, "t_us": false.t_us}
-            for false in score.false_gestures
-        ],
+        "false_gestures": [_false(false) for false in score.false_gestures],
     }
 
 
 def full_report(evaluation: Evaluation, rival: Evaluation | None = None) -> Report:
     """All that `as_json` gives, and what needs the recordings apart or the steps' scores."""
-    names, score = evaluation.manifest.published, evaluation.total.score
-    folders = {name: _folder(tally, names) for name, tally in evaluation.folders.items()}
+    names, score = evaluation.names, evaluation.total.score
+    folders = {name: _folder(totals, names) for name, totals in evaluation.folders.items()}
     report = as_json(score, names) | {
         "misses": [_miss(miss) | asdict(evaluation.clues[miss]) for miss in score.misses],
         "model": evaluation.manifest.name,
-        "threshold": evaluation.recognizer.threshold,
+        "threshold": evaluation.threshold,
         "merged_pinch": _counts(evaluation.total.merged_pinch),
         "confusions": [
             {"labelled": labelled, "detected": detected, "count": count}
@@ -39,6 +36,14 @@ def full_report(evaluation: Evaluation, rival: Evaluation | None = None) -> Repo
         "folders": folders,
         "across_folders": _across(list(folders.values())),
     }
+    if wake := evaluation.subscription.wake:
+        wakes = evaluation.wakes
+        report["wake"] = {
+            "gesture": wake,
+            "labelled": len(wakes.hits),
+            "false": len(wakes.false_gestures),
+            "false_per_hour": wakes.false_per_hour,
+        }
     if evaluation.sweep:
         report["sweep"] = [
             {"threshold": threshold} | _summary(swept, names) for threshold, swept in evaluation.sweep.items()
@@ -47,6 +52,8 @@ def full_report(evaluation: Evaluation, rival: Evaluation | None = None) -> Repo
         report["compared"] = full_report(rival) | {
             "gained": [_miss(miss) for miss in evaluation.misses_not_in(rival)],
             "lost": [_miss(miss) for miss in rival.misses_not_in(evaluation)],
+            "new_false": [_false(false) for false in rival.false_not_in(evaluation)],
+            "gone_false": [_false(false) for false in evaluation.false_not_in(rival)],
         }
     return report
 
@@ -70,8 +77,8 @@ def _summary(score: Score, names: Sequence[str]) -> Report:
     }
 
 
-def _folder(tally: Tally, names: Sequence[str]) -> Report:
-    return _summary(tally.score, names) | {"merged_pinch": _counts(tally.merged_pinch)}
+def _folder(totals: Totals, names: Sequence[str]) -> Report:
+    return _summary(totals.score, names) | {"merged_pinch": _counts(totals.merged_pinch)}
 
 
 def _across(folders: list[Report]) -> Report:
@@ -87,6 +94,10 @@ def _across(folders: list[Report]) -> Report:
 
 def _counts(counts: Counts) -> Report:
     return asdict(counts) | {"precision": counts.precision, "recall": counts.recall, "f1": counts.f1}
+
+
+def _false(false: Outcome) -> Report:
+    return {"file": false.recording, "gesture": false.gesture, "t_us": false.t_us}
 
 
 def _miss(miss: Outcome) -> Report:

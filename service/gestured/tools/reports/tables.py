@@ -2,9 +2,18 @@
 
 from collections.abc import Sequence
 
+from tabulate import tabulate
+
 from gestured.tools.reports.figures import Report, labelled_f1
 
 Row = Sequence[object]
+
+_EXCUSES = {
+    "before_start": "labelled before the recording's start",
+    "after_end": "labelled after the recording's end",
+    "woke": "woke the subscriber, and so was not sent",
+    "asleep": "the subscriber was asleep",
+}
 
 
 def as_text(report: Report) -> str:
@@ -23,6 +32,8 @@ def _errors(report: Report) -> str:
 
 def _changes(rival: Report) -> str:
     rows = [_when(kind, miss, "start_us") for kind in ("gained", "lost") for miss in rival[kind]]
+    for kind, key in (("newly false", "new_false"), ("no longer false", "gone_false")):
+        rows += [_when(kind, false, "t_us") for false in rival[key]]
     return _table(rows, "<<><")
 
 
@@ -31,6 +42,8 @@ def _when(kind: str, outcome: Report, key: str) -> Row:
 
 
 def _clue(miss: Report) -> str:
+    if miss["excuse"]:
+        return _EXCUSES[miss["excuse"]]
     if miss["detected_as"]:
         return f"taken for {miss['detected_as']}"
     return f"peak score {miss['peak_score']:.2f}, hand {miss['peak_presence']:.2f}"
@@ -74,6 +87,8 @@ def _totals(report: Report) -> str:
         ("macro F1", _figure(_macro_f1(report))),
         ("false an hour", f"{_rate(report)} ({tally})"),
     ]
+    if wake := report.get("wake"):
+        rows.append(("wakes", f"{wake['labelled']} by a labelled {wake['gesture']}, {wake['false']} false"))
     if delay := report["delay_us"]:
         median_ms, max_ms = delay["median"] / 1000, delay["max"] / 1000
         rows.append(("delay", f"median {median_ms:.0f} ms, at most {max_ms:.0f} ms after the stroke's end"))
@@ -137,10 +152,8 @@ def _figure(ratio: float | None, cases: int = 1) -> str:
 
 
 def _table(rows: Sequence[Row], aligns: str = "<") -> str:
-    """Columns as wide as their cells. Those that `aligns` does not reach are aligned right."""
-    cells = [list(map(str, row)) for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    specs = [
-        f"{align}{width or ''}" for align, width in zip(aligns.ljust(len(widths), ">"), widths, strict=False)
-    ]
-    return "\n".join("  ".join(map(format, row, specs)).rstrip() for row in cells)
+    """Columns that `aligns` does not reach are aligned right."""
+    if not rows:
+        return ""
+    sides = ["left" if align == "<" else "right" for align in aligns.ljust(len(rows[0]), ">")]
+    return tabulate(rows, tablefmt="plain", colalign=sides, disable_numparse=True)
