@@ -20,6 +20,7 @@ HandChoice = Literal["left", "right", "both"]
 
 DEFAULT_PAIRING_MS, MAX_PAIRING_MS = 480, 2000
 DEFAULT_AWAKE_S, MAX_AWAKE_S = 8.0, 86_400
+LONGEST_HOLD_S = 30
 
 
 class CloseCode(IntEnum):

@@ -1,11 +1,14 @@
 import asyncio
 import json
 import runpy
+import subprocess
+import sys
 from contextlib import aclosing, closing
 from functools import partial
 from itertools import islice
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
+from queue import Queue
 from threading import Thread
 
 import pytest
@@ -74,7 +77,8 @@ def test_the_token_is_sent_and_its_lack_is_explained(quiet_service, monkeypatch,
         ):
             with pytest.raises(client.ClientError, match=r"401.*token"):
                 refused()
-        with closing(client.messages(url=daemon.url, token=TOKEN)) as stream:
+        assert client.inject("pinch", url=f"{daemon.url}/?token={TOKEN}") == 0
+        with closing(client.messages(url=f"{daemon.url}/?token={TOKEN}")) as stream:
             next(stream)
             with pytest.raises(SystemExit, match="0"):
                 main(["inject", "pinch", "--hand", "left", "--port", str(daemon.port)])
@@ -86,6 +90,57 @@ def test_the_command_names_the_cause_of_a_refusal(quiet, capsys):
     with pytest.raises(SystemExit, match="2"):
         main(["inject", "wave", "--port", str(quiet.port)])
     assert "unknown gesture 'wave'. Use one of" in capsys.readouterr().err
+
+
+def test_the_query_of_the_url_is_kept_and_a_keyword_outranks_it(quiet):
+    url = f"{quiet.ws}/v1/gestures?gestures=swipe_left&hand=third"
+    with closing(client.messages(url=url, hand="left")) as stream:
+        assert next(stream).gestures == ("swipe_left",)
+    with pytest.raises(client.ClientError, match="hand cannot be 'third'"):
+        next(client.messages(url=url))
+
+
+def test_both_clients_end_a_press_themselves_when_the_daemon_dies(quiet_service):
+    asked = {"wake": "double_pinch", "awake_s": 600, "events": ["pinch", "hand"]}
+
+    def blocking():
+        with closing(client.messages("swipe_left", url=daemon.url, **asked)) as stream:
+            for message in stream:
+                if note(heard[0], message):
+                    return
+
+    async def with_asyncio():
+        async with aclosing(client.async_messages("swipe_left", url=daemon.url, **asked)) as stream:
+            async for message in stream:
+                if note(heard[1], message):
+                    return
+
+    def note(messages, message):
+        if message.type not in ("hello", "status"):
+            messages.put(message.model_dump(include={"phase", "dx", "present", "awake"}))
+        return message.type == "wake" and not message.awake
+
+    heard = [Queue(), Queue()]
+    with quiet_service() as daemon, ThreadPool(2) as pool:
+        pool.apply_async(blocking), pool.apply_async(asyncio.run, [with_asyncio()])
+        daemon.await_clients(2)
+        with pytest.raises(SystemExit, match="0"):
+            main(
+                ["inject", "double_pinch", "hand_in", "down", "move", "--dx", "2", "--port", str(daemon.port)]
+            )
+        for messages in heard:
+            assert [messages.get() for _ in range(4)][-1] == {"phase": "move", "dx": 2}
+        daemon.process.kill()
+        for messages in heard:
+            endings = [messages.get() for _ in range(3)]
+            assert endings == [{"phase": "cancel", "dx": 2}, {"present": False}, {"awake": False}]
+
+
+def test_the_client_needs_nothing_of_ours_but_the_protocol():
+    script = "import sys, gestured.client; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    ours = {name.split(".")[1] for name in loaded if name.startswith("gestured.")}
+    assert (ours, {"numpy", "numba"} & set(loaded)) == ({"client", "protocol"}, set())
 
 
 def test_what_a_later_daemon_adds_is_passed_over():

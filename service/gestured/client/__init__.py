@@ -7,15 +7,26 @@
 from gestured.client.address import DEFAULT_URL, ClientError
 from gestured.client.injection import inject
 from gestured.client.subscription import async_gestures, async_messages, gestures, messages
-from gestured.protocol import GestureMessage, HelloMessage, Message, StatusMessage
+from gestured.protocol import (
+    GestureMessage,
+    HandMessage,
+    HelloMessage,
+    Message,
+    PinchMessage,
+    StatusMessage,
+    WakeMessage,
+)
 
 __all__ = [
     "DEFAULT_URL",
     "ClientError",
     "GestureMessage",
+    "HandMessage",
     "HelloMessage",
     "Message",
+    "PinchMessage",
     "StatusMessage",
+    "WakeMessage",
     "async_gestures",
     "async_messages",
     "gestures",

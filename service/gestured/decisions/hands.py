@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from gestured.protocol import MAX_PAIRING_MS
+from gestured.protocol import LONGEST_HOLD_S, MAX_PAIRING_MS
 from gestured.recognition.step import Hand, HandReading, Step
 
 SAME_HAND_PALMS = 0.8
@@ -21,7 +21,7 @@ ENTER_STEPS = 3
 LOST_US = 560_000
 """A hand is in view after `ENTER_STEPS` at the higher presence, until it is below the lower for this long."""
 
-STILL_US = 30_000_000
+STILL_US = LONGEST_HOLD_S * 1_000_000
 """A hand that stops moving makes no events. It is taken to be there for this long."""
 
 SIDE_RATE, SIDE_MARGIN = 0.3, 0.2

@@ -3,9 +3,7 @@
 import math
 
 from gestured.decisions.trigger import Stroke
-from gestured.protocol import Phase, PinchMessage
-
-LONGEST_HOLD_US = 30_000_000
+from gestured.protocol import LONGEST_HOLD_S, Phase, PinchMessage
 
 OPEN, DOUBTFUL = 0.2, 0.5
 """The fingers have opened when `closed` is below the first, or below the second for two steps."""
@@ -37,7 +35,7 @@ class Hold:
         hand, held_us = self.stroke.hand, t_us - self.stroke.gesture.t_us
         if hand.scores and self._opened(held_us):
             return "up"
-        if hand.lost or held_us >= LONGEST_HOLD_US:
+        if hand.lost or held_us >= LONGEST_HOLD_S * 1_000_000:
             return "cancel"
         dx, dy = (hand.x - self.stroke.x) / self._palm_px, (self.stroke.y - hand.y) / self._palm_px
         if self._in_doubt or math.hypot(dx - self._dx, dy - self._dy) < MIN_MOVE_PALMS:

@@ -4,10 +4,9 @@ import asyncio
 from dataclasses import dataclass
 
 from gestured.decisions.dispatcher import Dispatcher
-from gestured.decisions.hold import LONGEST_HOLD_US
 from gestured.decisions.trigger import DOUBLE_PINCH, PINCH, Gesture
 from gestured.errors import GesturedError
-from gestured.protocol import Phase, PinchMessage
+from gestured.protocol import LONGEST_HOLD_S, Phase, PinchMessage
 from gestured.recognition.step import Hand, Step
 from gestured.server.runtime.daemon import Daemon
 
@@ -37,7 +36,7 @@ class Injector:
         """Like a real one, it is a `pinch` too, and is cancelled after the longest hold."""
         if earlier := self._presses.get(hand):
             earlier.timer.cancel()
-        timer = asyncio.get_running_loop().call_later(LONGEST_HOLD_US / 1e6, self.follow, hand, "cancel")
+        timer = asyncio.get_running_loop().call_later(LONGEST_HOLD_S, self.follow, hand, "cancel")
         self._presses[hand] = _Press(timer)
         return self._send(hand, (PINCH, confidence), ["down"])
 

@@ -6,10 +6,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
-from gestured.decisions.hold import LONGEST_HOLD_US
 from gestured.decisions.trigger import PINCH
 from gestured.errors import GesturedError
-from gestured.protocol import Phase
+from gestured.protocol import LONGEST_HOLD_S, Phase
 from gestured.recognition.step import Hand
 from gestured.server.runtime.daemon import Daemon
 from gestured.server.runtime.injector import Injector
@@ -29,7 +28,7 @@ class Injection(BaseModel):
     present: bool | None = None
     hand: Hand = "right"
     confidence: float = Field(default=1.0, ge=0, le=1)
-    hold_s: float | None = Field(default=None, ge=0, lt=LONGEST_HOLD_US / 1e6)
+    hold_s: float | None = Field(default=None, ge=0, lt=LONGEST_HOLD_S)
     dx: float | None = Field(default=None, ge=-MAX_DRAG_PALMS, le=MAX_DRAG_PALMS)
     dy: float | None = Field(default=None, ge=-MAX_DRAG_PALMS, le=MAX_DRAG_PALMS)
 
