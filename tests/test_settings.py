@@ -110,3 +110,23 @@ def test_the_manual_lists_every_setting():
 
     assert rows("configuration.md") == {key for key in keys() if "." not in key}
     assert rows("configuration.md") | {f"camera.{key}" for key in rows("camera.md")} >= set(keys())
+
+
+def test_a_tilde_is_the_home_folder_wherever_a_path_is_set(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("GESTURED_TRIALS", "~/trials")
+    (tmp_path / "gestured.toml").write_text("[camera]\nbias_file = '~/dim.bias'")
+    (tmp_path / "dim.bias").write_text("30 % bias_fo\n")
+    settings = load_settings(Path("~/gestured.toml"), model=Path("~/bundle"))
+    paths = settings.trials, settings.camera.bias_file, settings.model
+    assert paths == tuple(tmp_path / name for name in ("trials", "dim.bias", "bundle"))
+    with pytest.raises(SettingsError, match="~no-such-user has no home folder"):
+        load_settings(model=Path("~no-such-user/bundle"))
+
+
+def test_a_commands_flags_join_the_settings_in_a_subscription():
+    settings = load_settings(threshold=0.8, hand="left")
+    subscription = settings.subscription(events="pinch, hand", hand=None)
+    assert (subscription.threshold, subscription.hand, subscription.events) == (0.8, "left", ("pinch", "hand"))
+    with pytest.raises(SettingsError, match="--awake-s cannot be '-1'"):
+        settings.subscription(wake="pinch", awake_s=-1)

@@ -118,9 +118,10 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
 
 def load_with_sources(config: Path | None = None, **flags: Any) -> tuple[Settings, dict[str, str]]:
     """The settings, and where each that is not a default was set."""
-    in_file = _read_config(config) if config else {}
-    in_environment = _read_environment()
-    in_flags = {key: value for key, value in flags.items() if value is not None}
+    in_file = _read_config(_expanded(config, "--config")) if config else {}
+    in_environment = _with_paths_resolved(_read_environment(), Path(), where="the environment")
+    given = {key: value for key, value in flags.items() if value is not None}
+    in_flags = _with_paths_resolved(given, Path(), where="the command line")
     sources = (
         {key: f"{key} in {config}" for key in in_file}
         | {key: _variable(key) for key in in_environment}
@@ -165,12 +166,24 @@ def _read_config(path: Path) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         raise SettingsError(f"cannot read {path}: {error}. Write the settings as UTF-8 TOML") from None
     _refuse_unknown(list(values), list(keys()), where=str(path))
+    return _with_paths_resolved(values, path.parent, where=str(path))
+
+
+def _with_paths_resolved(values: dict[str, Any], folder: Path, where: str) -> dict[str, Any]:
+    """No shell has seen these paths, so `~` is still to be expanded. A relative one starts at `folder`."""
     for key in _PATH_KEYS:
-        if isinstance(values.get(key), str):
-            if "\0" in values[key]:
-                raise SettingsError(f"{key} in {path} holds a NUL character, which no path can. Remove it")
-            values[key] = path.parent / values[key]
+        if isinstance(values.get(key), str | Path):
+            if "\0" in str(values[key]):
+                raise SettingsError(f"{key} in {where} holds a NUL character, which no path can. Remove it")
+            values[key] = folder / _expanded(Path(values[key]), f"{key} in {where}")
     return values
+
+
+def _expanded(path: Path, source: str) -> Path:
+    try:
+        return path.expanduser()
+    except RuntimeError:
+        raise SettingsError(f"{source}: {path.parts[0][:40]} has no home folder. Give a full path") from None
 
 
 def _read_environment() -> dict[str, Any]:

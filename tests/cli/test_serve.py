@@ -1,11 +1,18 @@
 """The daemon as users run it: a process, a socket, the shipped model and a stock client."""
 
 import json
+import os
+import re
 import signal
 import socket
+import subprocess
+import sys
+import time
 from itertools import islice
+from pathlib import Path
 
 import httpx
+import numpy as np
 import pytest
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
@@ -120,6 +127,8 @@ def test_a_port_in_use_is_named(run_gestured):
         (["serve", "--loop"], "Add --replay FILE"),
         (["serve", "--replay", "missing.raw"], "missing.raw"),
         ([*SERVE, "--speed", 0], "--speed"),
+        (["demo", 1], "Add --webcam"),
+        (["demo", "--webcam", "--speed", 2], "--speed is for the recording"),
         (["serve", "--host", "0.0.0.0"], "only on loopback"),
     ],
 )
@@ -172,3 +181,60 @@ def test_with_no_camera_it_stays_up_and_says_why(start_daemon, monkeypatch):
     daemon.terminate()
     code, errors = daemon.finish()
     assert (code, ready.json()["reason"] in errors) == (0, True)
+
+
+def test_the_demo_prints_injected_gestures(start_daemon):
+    daemon = start_daemon("demo", "--speed", 1e-6)
+    httpx.post(f"{daemon.http}v1/inject", json={"gesture": "swipe_left"}, timeout=None)
+    printed = daemon.next_printed()
+    assert (printed["seq"], printed["gesture"], printed["injected"]) == (1, "swipe_left", True)
+
+
+def test_a_name_that_is_not_utf_8_is_served(start_daemon, tmp_path):
+    path = tmp_path / os.fsdecode(b"caf\xe9.raw")
+    path.symlink_to(DEMO_RECORDING)
+    daemon = start_daemon("serve", "--replay", path, "--speed", 1e-6, "--wait-for-subscriber")
+    with subscribe(daemon) as client:
+        status = next(each for each in map(json.loads, client) if each["source"] == "streaming")
+        assert httpx.get(f"{daemon.http}v1/status", timeout=None).json()["detail"] == status["detail"]
+    assert status["detail"] == r"playing caf\udce9.raw"
+
+
+def test_a_video_is_served_like_any_recording(run_gestured, tmp_path):
+    cv2 = pytest.importorskip("cv2")
+    writer = cv2.VideoWriter(str(video := tmp_path / "bar.mp4"), cv2.VideoWriter.fourcc(*"mp4v"), 30, (64, 64))
+    for left in range(10):
+        writer.write(cv2.rectangle(np.full((64, 64, 3), 40, np.uint8), (left, 9), (left + 9, 50), (255,) * 3, -1))
+    writer.release()
+    result = run_gestured("serve", "--replay", video, "--speed", "inf", "--port", 0)
+    assert (result.returncode, "playing bar.mp4" in result.stderr) == (0, True), result.stderr
+
+
+def start_and_await_handlers():
+    """The daemon, at the first moment at which it has a say in SIGHUP."""
+    command = [sys.executable, "-m", "gestured", *map(str, SERVE), "--loop", "--port", "0"]
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    status = Path(f"/proc/{process.pid}/status")
+    while not int(re.search(r"SigCgt:\s*(\w+)", status.read_text())[1], 16) >> (signal.SIGTERM - 1) & 1:
+        pass
+    return process
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_a_stop_during_the_start_is_a_clean_exit(number):
+    with start_and_await_handlers() as process:
+        process.send_signal(number)
+        assert (process.communicate()[1], process.returncode) == ("", 0)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_sighup_reloads_if_it_comes_during_the_start_and_is_harmless_during_the_stop():
+    with start_and_await_handlers() as process:
+        process.send_signal(signal.SIGHUP)
+        assert any("reloaded" in line for line in process.stderr)
+        process.terminate()
+        while process.poll() is None:
+            process.send_signal(signal.SIGHUP)
+            time.sleep(0.001)
+        assert (process.returncode, "Traceback" in process.stderr.read()) == (0, False)

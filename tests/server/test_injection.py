@@ -71,12 +71,12 @@ def heard(client, count):
 def test_a_hold_drags_at_an_even_pace_and_outlasts_the_deadline_for_requests(open_rig, monkeypatch):
     with open_rig.connect("?gestures=swipe_left&events=pinch") as client:
         client.recv()
-        monkeypatch.setattr("gestured.server.run.REQUEST_TIMEOUT_S", 0.2)
+        monkeypatch.setattr("gestured.server.run.REQUEST_TIMEOUT_S", 1.0)
         assert open_rig.http.get("/healthz").status_code == 200
-        assert post(open_rig, gesture="pinch", hold_s=0.32, dx=2, dy=-1).json()["subscribers"] == 1
-        phases = [(each["phase"], each["dx"], each["dy"], each["injected"]) for each in heard(client, 6)]
-    moves = [("move", step / 2, -step / 4, True) for step in range(1, 5)]
-    assert phases == [("down", 0, 0, True), *moves, ("up", 2, -1, True)]
+        assert post(open_rig, gesture="pinch", hold_s=1.28, dx=8, dy=-4).json()["subscribers"] == 1
+        phases = [(each["phase"], each["dx"], each["dy"], each["injected"]) for each in heard(client, 18)]
+    moves = [("move", step / 2, -step / 4, True) for step in range(1, 17)]
+    assert phases == [("down", 0, 0, True), *moves, ("up", 8, -4, True)]
 
 
 def test_phases_come_one_by_one_and_a_forgotten_press_is_cancelled(open_rig, monkeypatch):

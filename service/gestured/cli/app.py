@@ -11,6 +11,7 @@ from gestured.cli.convert import convert
 from gestured.cli.doctor import doctor
 from gestured.cli.info import info
 from gestured.cli.inject import inject
+from gestured.cli.keys import keys
 from gestured.cli.record import record
 from gestured.cli.render import render
 from gestured.cli.replay import replay
@@ -18,7 +19,7 @@ from gestured.cli.score import score
 from gestured.cli.serve import demo, serve
 
 app = command_group("Thumb swipes and pinches from a GenX320 event camera, on a local WebSocket.")
-for command in (demo, serve, config, doctor, inject, record, replay, score, info, render, convert):
+for command in (demo, serve, config, doctor, inject, keys, record, replay, score, info, render, convert):
     app.command()(command)
 
 

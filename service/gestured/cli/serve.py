@@ -50,7 +50,7 @@ SpeedOption = Annotated[float, typer.Option("--speed", help="Play this many time
 def serve(
     replay: Annotated[
         Path | None,
-        typer.Option("--replay", metavar="FILE", help="A recording to play in place of the camera."),
+        typer.Option("--replay", metavar="FILE", help="A recording or video to play in place of the camera."),
     ] = None,
     speed: SpeedOption = 1.0,
     loop: Annotated[bool, typer.Option("--loop", help="Play the recording again and again.")] = False,
@@ -58,6 +58,7 @@ def serve(
         bool, typer.Option("--wait-for-subscriber", help="Start to play when the first client connects.")
     ] = False,
     format: options.FormatOption = None,
+    size: options.SizeOption = None,
     host: HostOption = None,
     port: PortOption = None,
     model: options.ModelOption = None,
@@ -91,18 +92,24 @@ def serve(
     )
     settings = read_settings()
     if replay is not None:
-        recording = open_recording(replay, format)
+        recording = open_recording(replay, format, size)
         _run(_playing(recording, settings, speed, loop, wait_for_subscriber), read_settings)
         warn_of_damage(recording)
-    elif speed != 1 or loop or wait_for_subscriber or format:
+    elif speed != 1 or loop or wait_for_subscriber or format or size:
         raise GesturedError(
-            "--speed, --loop, --wait-for-subscriber and --format are for a recording. Add --replay FILE"
+            "--speed, --loop, --wait-for-subscriber, --format and --size are for a recording. "
+            "Add --replay FILE"
         )
     else:
         _run(_watching(settings), read_settings)
 
 
 def demo(
+    number: Annotated[
+        int | None,
+        typer.Argument(metavar="[N]", min=0, max=255, show_default=False, help="Which webcam. Default: 0."),
+    ] = None,
+    webcam: Annotated[bool, typer.Option("--webcam", help="Watch your own hand through a webcam.")] = False,
     speed: SpeedOption = 1.0,
     host: HostOption = None,
     port: PortOption = None,
@@ -114,7 +121,7 @@ def demo(
     trials: TrialsOption = None,
     config: options.ConfigOption = None,
 ) -> None:
-    """Serve a simulated recording on a loop, and print its gestures."""
+    """Serve a simulated recording on a loop, or a webcam, and print the gestures."""
     signals.cover_start_up()
     from gestured.decisions.decider import Numbering
     from gestured.sources.recording import open_recording
@@ -133,16 +140,23 @@ def demo(
         inject=True,
         trials=trials,
     )
-    daemon = _playing(open_recording(DEMO_RECORDING), read_settings(), speed, loop=True)
+    if webcam:
+        if speed != 1:
+            raise GesturedError("--speed is for the recording. Leave it out with --webcam")
+        daemon = _on_webcam(number or 0, read_settings())
+        banner = "Turning the webcam's picture into events. Open the page to see how to hold your hand."
+    elif number is not None:
+        raise GesturedError(f"the number {number} is for a webcam. Add --webcam")
+    else:
+        daemon = _playing(open_recording(DEMO_RECORDING), read_settings(), speed, loop=True)
+        banner = "Playing a simulated recording through the model, on a loop."
     numbering = Numbering()
 
     def print_gesture(gesture: "Gesture", unix_ms: int, injected: bool) -> None:
         typer.echo(numbering.message(gesture, unix_ms=unix_ms, injected=injected).to_json())
 
     daemon.hub.observers.append(print_gesture)
-    _run(
-        daemon, read_settings, "Playing a simulated recording through the model, on a loop. Ctrl-C stops it."
-    )
+    _run(daemon, read_settings, f"{banner} Ctrl-C stops it.")
 
 
 def _read_settings(config: Path | None, *, recorded: bool, **flags: Any) -> "Settings":
@@ -170,16 +184,27 @@ def _watching(settings: "Settings") -> "Daemon":
     return Daemon(settings, CameraSource(settings.camera, reader.model.manifest.step_us), reader)
 
 
+def _on_webcam(number: int, settings: "Settings") -> "Daemon":
+    from gestured.server.runtime.daemon import Daemon
+    from gestured.sources.video import require_opencv
+
+    require_opencv("--webcam")
+    from gestured.sources.video.webcam import WebcamSource
+
+    return Daemon(settings, WebcamSource(number), _load_reader(settings), medium="webcam")
+
+
 def _playing(
     recording: "Recording", settings: "Settings", speed: float, loop: bool, wait_for_subscriber: bool = False
 ) -> "Daemon":
-    from gestured.server.runtime.daemon import Daemon
+    from gestured.server.runtime.daemon import Daemon, Medium
     from gestured.sources.playback import Playback
 
     reader = _load_reader(settings)
     reader.check_sensor(recording.width, recording.height)
     source = Playback(recording, recording.path.name, reader.model.manifest.step_us, speed, loop)
-    return Daemon(settings, source, reader, wait_for_subscriber=wait_for_subscriber)
+    medium: Medium = "video" if recording.format == "video" else "recording"
+    return Daemon(settings, source, reader, medium=medium, wait_for_subscriber=wait_for_subscriber)
 
 
 def _run(daemon: "Daemon", read_settings: Callable[[], "Settings"], banner: str | None = None) -> None:

@@ -1,5 +1,7 @@
 """The daemon's parts joined together, and what it can say of its own state."""
 
+from typing import Literal
+
 from pydantic import BaseModel
 
 from gestured import __version__
@@ -12,6 +14,8 @@ from gestured.server.runtime.metrics import Metrics, ModelMetrics, PipelineMetri
 from gestured.server.runtime.pipeline import Pipeline
 from gestured.settings import Settings
 from gestured.sources.source import Source
+
+Medium = Literal["camera", "recording", "video", "webcam"]
 
 
 class Report(BaseModel):
@@ -35,10 +39,16 @@ class Report(BaseModel):
 
 class Daemon:
     def __init__(
-        self, settings: Settings, source: Source, reader: HandReader, *, wait_for_subscriber: bool = False
+        self,
+        settings: Settings,
+        source: Source,
+        reader: HandReader,
+        *,
+        medium: Medium = "camera",
+        wait_for_subscriber: bool = False,
     ) -> None:
         manifest = reader.model.manifest
-        self.settings = settings
+        self.settings, self.medium = settings, medium
         self.reload_error: str | None = None
         self.hub = hub = Hub(Dispatcher(manifest, settings.subscription()), settings.max_clients)
         self.pipeline = Pipeline(source, reader, hub, wait_for_subscriber=wait_for_subscriber)

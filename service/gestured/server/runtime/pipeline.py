@@ -39,7 +39,7 @@ class Pipeline:
         self.stepping = False
         self.observers: list[Callable[[Step], None]] = []
         self.item_observers: list[Callable[[Item], None]] = []
-        self._source, self._hub = source, hub
+        self.source, self._hub = source, hub
         self._wait_for_subscriber = wait_for_subscriber
         self._status: StatusMessage | None = None
         self._dropped_us = 0
@@ -47,8 +47,8 @@ class Pipeline:
     def reload(self, reader: HandReader, camera: CameraSettings | None = None) -> None:
         """From any thread. The camera is reopened only if its settings differ."""
         self.reader = reader
-        if camera is not None and isinstance(self._source, CameraSource):
-            self._source.settings = camera
+        if camera is not None and isinstance(self.source, CameraSource):
+            self.source.settings = camera
 
     async def run(self) -> None:
         """Run until the source ends, and raise what the thread raised. Cancelling stops the thread."""
@@ -94,9 +94,9 @@ class Pipeline:
             outcome.set_exception(error)
 
     def _items(self) -> Generator[Item, None, None]:
-        if isinstance(self._source, CameraSource):
-            return self._source.stream(self.pulse, audience=self)
-        return self._source.stream(self.pulse)
+        if isinstance(self.source, CameraSource):
+            return self.source.stream(self.pulse, audience=self)
+        return self.source.stream(self.pulse)
 
     def _take(self, item: Item) -> None:
         self._running = reader = self.reader
