@@ -127,6 +127,10 @@ def test_a_tilde_is_the_home_folder_wherever_a_path_is_set(tmp_path, monkeypatch
 def test_a_commands_flags_join_the_settings_in_a_subscription():
     settings = load_settings(threshold=0.8, hand="left")
     subscription = settings.subscription(events="pinch, hand", hand=None)
-    assert (subscription.threshold, subscription.hand, subscription.events) == (0.8, "left", ("pinch", "hand"))
+    assert (subscription.threshold, subscription.hand, subscription.events) == (
+        0.8,
+        "left",
+        ("pinch", "hand"),
+    )
     with pytest.raises(SettingsError, match="--awake-s cannot be '-1'"):
         settings.subscription(wake="pinch", awake_s=-1)

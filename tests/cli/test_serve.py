@@ -202,9 +202,13 @@ def test_a_name_that_is_not_utf_8_is_served(start_daemon, tmp_path):
 
 def test_a_video_is_served_like_any_recording(run_gestured, tmp_path):
     cv2 = pytest.importorskip("cv2")
-    writer = cv2.VideoWriter(str(video := tmp_path / "bar.mp4"), cv2.VideoWriter.fourcc(*"mp4v"), 30, (64, 64))
+    writer = cv2.VideoWriter(
+        str(video := tmp_path / "bar.mp4"), cv2.VideoWriter.fourcc(*"mp4v"), 30, (64, 64)
+    )
     for left in range(10):
-        writer.write(cv2.rectangle(np.full((64, 64, 3), 40, np.uint8), (left, 9), (left + 9, 50), (255,) * 3, -1))
+        writer.write(
+            cv2.rectangle(np.full((64, 64, 3), 40, np.uint8), (left, 9), (left + 9, 50), (255,) * 3, -1)
+        )
     writer.release()
     result = run_gestured("serve", "--replay", video, "--speed", "inf", "--port", 0)
     assert (result.returncode, "playing bar.mp4" in result.stderr) == (0, True), result.stderr
