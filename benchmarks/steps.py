@@ -36,7 +36,7 @@ def file_rows(scenes: Scenes, peer: Path | None) -> Iterator[Row]:
     for name, (title, limit) in _SHARES_OF_PEER.items():
         formats = ["evt2", *_FORMAT_LIMITS] if name in ("hand", "busy") else ["evt2"]
         recording = RawRecording(scenes.path(name, "evt2"))
-        rate = f"{sum(map(len, recording.columns())) / recording.end_us:.2g} Mev/s"
+        rate = f"{sum(map(len, recording)) / recording.end_us:.2g} Mev/s"
         own: dict[str, list[float]] = {format: [] for format in formats}
         peers = []
         for _ in range(ROUNDS):

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from gestured.sources.codecs.clock import Clock
-from gestured.sources.damage import Damage
+from gestured.sources.codecs.decoder import Decoder
+from gestured.sources.codecs.evt2 import decode_evt2
+from gestured.sources.codecs.evt3 import decode_evt3
 
 EVT2, EVT3 = (28, 6), (12, 12)
 SECOND = 1_000_000 // 64
@@ -11,11 +12,15 @@ SECOND = 1_000_000 // 64
 def follow(layout, ticks, chunk):
     """The ticks that a clock recovers from a counter that wraps, and the backward jumps that it saw."""
     counter_bits, tick_bits = layout
-    damage = Damage()
-    clock = Clock(counter_bits, tick_bits, damage)
     counters = np.array(ticks) % (1 << counter_bits)
-    times = [clock.advance(counters[start : start + chunk])[1:] for start in range(0, len(ticks), chunk)]
-    return ((np.concatenate(times) >> tick_bits) + ticks[0]).tolist(), damage.backward_jumps
+    if layout == EVT2:
+        kernel, words = decode_evt2, np.array([[8 << 28 | n, *[0] * 7] for n in counters], "<u4")
+    else:
+        kernel, words = decode_evt3, np.array([[8 << 12 | n, 0, *[0x2000] * 7] for n in counters], "<u2")
+    decoder = Decoder(320, 320)
+    chunks = [words[start : start + chunk].ravel() for start in range(0, len(ticks), chunk)]
+    times = np.concatenate([events["t"] for events in decoder.decode(kernel, chunks)])[::7]
+    return ((times >> tick_bits) + ticks[0]).tolist(), decoder.damage.backward_jumps
 
 
 @pytest.mark.parametrize("chunk", [1, 100])

@@ -42,8 +42,8 @@ def test_a_link_with_stale_events_jumps_and_steps_back_keeps_its_times(decode):
 @pytest.mark.parametrize("format", ["evt2", "evt21", "evt3"])
 def test_random_bytes_give_only_events_on_the_sensor(format, tmp_path):
     path = tmp_path / "noise.raw"
-    path.write_bytes(np.random.default_rng(0).bytes(300_001))
-    recording = RawRecording(path, format)
+    path.write_bytes(f"% format {format}\n% end\n".encode() + np.random.default_rng(0).bytes(300_001))
+    recording = RawRecording(path, size=(320, 320))
     events = np.concatenate(list(recording))
     assert max(events["x"].max(), events["y"].max()) < 320
     assert set(events["p"]) == {0, 1}

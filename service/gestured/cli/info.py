@@ -21,8 +21,8 @@ def info(
 
     recording = RawRecording(file, format)
     count = first_us = last_us = 0
-    for events in recording.columns():
-        earliest_us, latest_us = events.earliest_us, events.latest_us
+    for events in recording:
+        earliest_us, latest_us = int(events["t"].min()), int(events["t"].max())
         first_us = min(first_us, earliest_us) if count else earliest_us
         last_us = max(last_us, latest_us) if count else latest_us
         count += len(events)

@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from gestured.events import SENSOR_SIDE
-from gestured.recognition.surface import Bytes, SurfaceSpec
+from gestured.kernels import kernel
+from gestured.recognition.surface import CELLS, Bytes, SurfaceSpec
 
 STILL_SIGMAS = 5.0
 """A scene is still while no patch of it stands out from the noise by this many standard deviations.
@@ -46,16 +47,33 @@ def sigmas(plane: Bytes) -> float:
 
     Only which pixels fired counts, and not how often, so a hot pixel weighs no more than any other.
     """
-    in_rows = np.bitwise_count(np.packbits(plane.reshape(-1)).view(np.uint32))
-    blocks = in_rows.reshape(_BLOCKS, _BLOCK, _BLOCKS).sum(axis=1, dtype=np.uint16)
-    share = max(int(blocks.sum()) / plane.size, _MIN_SHARE)
+    fired, most_in_block, most_in_four = _count_fired(plane)
+    share = max(fired / CELLS, _MIN_SHARE)
     if share > _MAX_SHARE:
         return math.inf
-    tall = blocks[1:] + blocks[:-1]
-    wide = tall[:, 1:] + tall[:, :-1]
-    return max(
-        _excess(int(blocks.max()), _BLOCK_CELLS, share), _excess(int(wide.max()), 4 * _BLOCK_CELLS, share)
-    )
+    return max(_excess(most_in_block, _BLOCK_CELLS, share), _excess(most_in_four, 4 * _BLOCK_CELLS, share))
+
+
+@kernel
+def _count_fired(plane: Bytes) -> tuple[int, int, int]:
+    """How many cells have fired: in all, in the busiest block, and in the busiest square of four blocks."""
+    rows = plane.reshape(_BLOCKS, _BLOCK, 2 * SENSOR_SIDE)
+    columns, blocks = np.empty(2 * SENSOR_SIDE, np.uint8), np.zeros((_BLOCKS + 1, _BLOCKS + 1), np.int64)
+    fired = most_in_block = most_in_four = 0
+    for y in range(_BLOCKS):
+        for cell in range(2 * SENSOR_SIDE):
+            total = 0
+            for row in range(_BLOCK):
+                total += rows[y, row, cell] != 0
+            columns[cell] = total
+        for x in range(_BLOCKS):
+            total = 0
+            for cell in range(2 * _BLOCK):
+                total += columns[2 * _BLOCK * x + cell]
+            total = blocks[y + 1, x + 1] = total & 0xFFFF
+            fired, most_in_block = fired + total, max(most_in_block, total)
+            most_in_four = max(most_in_four, total + blocks[y + 1, x] + blocks[y, x + 1] + blocks[y, x])
+    return fired, most_in_block, most_in_four
 
 
 def _excess(fired: int, cells: int, share: float) -> float:

@@ -1,23 +1,25 @@
 """Cuts a stream of events into steps of sensor time, and has the model read the hands in each."""
 
+from collections import deque
 from collections.abc import Iterator
-from contextlib import suppress
+from functools import cache
 
 import numpy as np
 
-from gestured.columns import Columns
 from gestured.errors import ModelError
-from gestured.events import SENSOR_SIDE, Events
-from gestured.recognition.gate import Gate
+from gestured.events import EVENT_DTYPE, SENSOR_SIDE, Events, EventsError, as_events
+from gestured.recognition.gate import Gate, sigmas
+from gestured.recognition.hot_pixels import SURVEY_US, HotPixels
 from gestured.recognition.models.designs import new_design
 from gestured.recognition.models.model import Model
-from gestured.recognition.step import Step
-from gestured.recognition.surface import Surface
+from gestured.recognition.painter import Painter
+from gestured.recognition.step import HandReading, Step
+from gestured.recognition.surface import Surface, SurfaceSpec
 
-BLOCK_EVENTS = 32_768
-MIN_SEARCH_EVENTS = 2048
 MIN_EVENTS = 16
 """A stack of surfaces with fewer events than this cannot show a hand, so the model does not run."""
+
+MAX_TIME_US = 1 << 62
 
 
 class HandReader:
@@ -30,26 +32,38 @@ class HandReader:
     _end_us: int | None
     _quiet_steps: int
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, *, ignore_hot_pixels: bool = True) -> None:
+        _load_kernels()
         self.model = model
+        self.ignore_hot_pixels = ignore_hot_pixels
+        self.surface = Surface(model.spec)
+        self.hot_pixels = HotPixels()
         self._spec = model.spec
-        self.surface = Surface(self._spec)
+        self._painter = Painter(self.surface)
+        self._forgetting_steps = model.spec.span_steps + model.manifest.memory_steps
         self._restart()
 
     def check_sensor(self, width: int, height: int) -> None:
         if (width, height) != (SENSOR_SIDE, SENSOR_SIDE):
             raise ModelError(
-                f"the model {self.model.manifest.name!r} reads a {SENSOR_SIDE}x{SENSOR_SIDE} sensor "
-                f"(GenX320), not {width}x{height}. Use a recording from a GenX320"
+                f"{self._what_it_reads} (GenX320), not {width}x{height}. Use a recording from a GenX320, "
+                f"or pass --size {SENSOR_SIDE}x{SENSOR_SIDE} if its header is wrong"
             )
 
-    def steps(self, events: Events | Columns) -> Iterator[Step]:
+    def steps(self, events: Events) -> Iterator[Step]:
         """The steps that these events complete."""
-        if not isinstance(events, Columns):
-            for start in range(0, len(events), BLOCK_EVENTS):
-                yield from self._steps_of_block(self._checked(events[start : start + BLOCK_EVENTS]))
-        elif len(events):
-            yield from self._steps_of_block(self._checked(events))
+        events, start = as_events(events), 0
+        while True:
+            if self._end_us is not None:
+                start = self._painter.paint(events, start, self._end_us)
+            if start == len(events):
+                return
+            t_us = self._checked_time(*events.item(start))
+            yield from self.steps_until(t_us)
+            if self._end_us is not None and t_us < self._end_us - self._spec.window_us:
+                yield from self.last_steps()
+            if self._end_us is None:
+                self._end_us = (t_us // self._spec.step_us + 1) * self._spec.step_us
 
     def steps_until(self, t_us: int) -> Iterator[Step]:
         """The steps that are complete if no event comes before `t_us`.
@@ -57,9 +71,12 @@ class HandReader:
         Of a long silence, only the first few and the latest.
         """
         while self._end_us is not None and self._end_us <= t_us:
-            if self._quiet_steps >= self._spec.span_steps + self.model.manifest.memory_steps:
-                self._end_us = t_us - t_us % self._spec.step_us
-            yield self._finish_step(self._end_us)
+            if self._painter.painted or self._quiet_steps < self._forgetting_steps:
+                yield self._finish_step(self._end_us)
+            else:
+                latest_us = t_us - t_us % self._spec.step_us
+                self._end_us = latest_us + self._spec.step_us
+                yield Step(latest_us, (), still=True)
 
     def last_steps(self) -> Iterator[Step]:
         """End the stream. The reader is then ready for another."""
@@ -67,55 +84,49 @@ class HandReader:
             yield self._finish_step(self._end_us, last=True)
             self._restart()
 
+    @property
+    def _what_it_reads(self) -> str:
+        return f"the model {self.model.manifest.name!r} reads a {SENSOR_SIDE}x{SENSOR_SIDE} sensor"
+
     def _restart(self) -> None:
         self.surface.clear()
+        self.hot_pixels.forget()
         self._design = new_design(self.model)
         self._gate = Gate(self._spec)
         self._end_us = None
-        self._counts = [0] * self._spec.span_steps
+        self._counts = deque[int](maxlen=self._spec.span_steps)
         self._quiet_steps = 0
 
-    def _checked(self, events: Events | Columns) -> Columns:
-        with suppress(ValueError):
-            columns = events if isinstance(events, Columns) else Columns.of(events)
-            if columns.side <= SENSOR_SIDE:
-                return columns
-        shown = events.events() if isinstance(events, Columns) else events
-        ranges = ", ".join(f"{field} {shown[field].min()} to {shown[field].max()}" for field in "xyp")
-        raise ModelError(
-            f"the model {self.model.manifest.name!r} reads a {SENSOR_SIDE}x{SENSOR_SIDE} sensor with "
-            f"polarities 0 and 1, but these events have {ranges}"
-        )
-
-    def _steps_of_block(self, block: Columns) -> Iterator[Step]:
-        t, window_us, start = block.t, self._spec.window_us, 0
-        while start < len(t):
-            first_us = block.origin_us + int(t[start])
-            yield from self.steps_until(first_us)
-            if self._end_us is not None and first_us < self._end_us - window_us:
-                yield from self.last_steps()
-            if self._end_us is None:
-                self._end_us = (first_us // self._spec.step_us + 1) * self._spec.step_us
-            end = self._end_us - block.origin_us
-            ahead = t[start : start + MIN_SEARCH_EVENTS + 2 * max(self._counts)]
-            # Seen as unsigned, a time before the window is as far outside it as one after.
-            outside = (ahead - (end - window_us)).view(f"u{t.itemsize}") >= window_us
-            run = slice(start, start + (int(outside.argmax()) or len(ahead)))
-            self.surface.paint(block.x[run], block.y[run], block.p[run], t[run], end)
-            self._counts[0] += run.stop - start
-            self._quiet_steps = 0
-            start = run.stop
+    def _checked_time(self, x: int, y: int, p: int, t_us: int) -> int:
+        if x >= SENSOR_SIDE or y >= SENSOR_SIDE or p not in (0, 1):
+            raise ModelError(
+                f"{self._what_it_reads} with polarities 0 and 1, but an event has x {x}, y {y} and p {p}"
+            )
+        if abs(t_us) >= MAX_TIME_US:
+            raise EventsError(f"an event has t = {t_us}, which no sensor gives; give microseconds")
+        return t_us
 
     def _finish_step(self, end_us: int, last: bool = False) -> Step:
-        planes = self.surface.planes
-        moves = sum(self._counts) >= MIN_EVENTS and self._gate.admits(planes[0])
-        if moves:
-            hands = self._design.read(planes, np.empty(0, np.uint32), 1)
+        planes, (events, weight) = self.surface.planes, self._painter.finish()
+        self._quiet_steps = 1 if len(events) else self._quiet_steps + 1
+        if self.ignore_hot_pixels and len(events):
+            events = self.hot_pixels.remove(planes[0], events, weight, end_us - self._spec.step_us, end_us)
+        self._counts.append(len(events) * weight)
+        hands: tuple[HandReading, ...] = ()
+        if moves := sum(self._counts) >= MIN_EVENTS and self._gate.admits(planes[0]):
+            hands = self._design.read(planes, events, weight)
         else:
-            hands = ()
             self._design.skip()
         self.surface.roll()
-        self._counts = [0, *self._counts[:-1]]
-        self._quiet_steps += 1
         self._end_us = end_us + self._spec.step_us
         return Step(end_us, hands, not moves, last)
+
+
+@cache
+def _load_kernels() -> None:
+    """Take one step now, so that a live stream never waits for the compiler."""
+    painter = Painter(surface := Surface(SurfaceSpec()))
+    painter.paint(np.zeros(1, EVENT_DTYPE), 0, 1)
+    HotPixels().remove(surface.planes[0], *painter.finish(), 0, SURVEY_US)
+    sigmas(surface.planes[0])
+    surface.roll()

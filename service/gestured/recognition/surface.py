@@ -15,11 +15,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gestured.events import SENSOR_SIDE
+from gestured.kernels import inlined, kernel
+from gestured.lanes import LANES, Lanes, count, load, store
+from gestured.recognition.packing import COORDINATE_MASK, POLARITY_SHIFT, TIME_SHIFT, Y_SHIFT, Packed
 
 Bytes = NDArray[np.uint8]
 
 POOL = 5
 COARSE_SIDE = SENSOR_SIDE // POOL
+CELLS = 2 * SENSOR_SIDE * SENSOR_SIDE
+BLOCK = 1024
+"""Events are prepared this many at a time, and then painted, which keeps the work in cache."""
+
+_ROW = 2 * SENSOR_SIDE
 
 
 class Box(NamedTuple):
@@ -86,30 +94,25 @@ class Surface:
     def __init__(self, spec: SurfaceSpec) -> None:
         self.spec = spec
         self.planes = [np.zeros((SENSOR_SIDE, SENSOR_SIDE, 2), np.uint8) for _ in range(spec.depth)]
-        self._step_ticks = np.full_like(self.planes[0], spec.step_us // spec.tick_us)
+        self._step_ticks = spec.step_us // spec.tick_us
+        self._strokes = np.empty(BLOCK, np.uint32)
 
-    def paint(
-        self,
-        x: NDArray[np.integer],
-        y: NDArray[np.integer],
-        p: NDArray[np.integer],
-        t: NDArray[np.int64],
-        end_us: int,
-    ) -> None:
-        """Add events that lie on the sensor, and in the window that ends just before `end_us`."""
-        freshness = (t - (end_us - self.spec.window_us - self.spec.tick_us)).astype(np.uint32)
-        freshness //= self.spec.tick_us
-        index = y.astype(np.uint32, copy=False) * SENSOR_SIDE
-        index += x.astype(np.uint32, copy=False)
-        index += index
-        index += p.astype(np.uint32, copy=False)
-        self.planes[0].reshape(-1)[index.astype(np.intp)] = freshness.astype(np.uint8)
+    def paint_packed(self, events: Packed) -> None:
+        """Add events in any order. They are timed from the start of the step being painted."""
+        spec, events = self.spec, np.require(events, np.uint32, ["C", "W"])
+        times_ms = spec.window_us // 1000, spec.step_us // 1000, spec.tick_us // 1000
+        if not _paint_packed(events, self.planes[0], self._strokes, *times_ms):
+            raise ValueError("an event lies outside the sensor or the step")
+
+    def paint(self, x: Packed, y: Packed, p: Packed, t: NDArray[np.int64], end_us: int) -> None:
+        """Goes with the old recognizer."""
+        spec = self.spec
+        self.planes[0][y, x, p] = (t - (end_us - spec.window_us - spec.tick_us)) // spec.tick_us
 
     def roll(self) -> None:
         """Begin the next step."""
         newest, spare = self.planes[0], self.planes.pop()
-        np.maximum(newest, self._step_ticks, out=spare)
-        spare -= self._step_ticks
+        _age(newest, spare, self._step_ticks)
         self.planes.insert(0, spare)
 
     def clear(self) -> None:
@@ -119,20 +122,94 @@ class Surface:
 
 def downsample(plane: Bytes) -> Bytes:
     """The mean freshness of each 5x5 block, per polarity."""
-    rows = plane.reshape(COARSE_SIDE, POOL, -1).sum(axis=1, dtype=np.uint16)
-    # One uint32 holds the sums of both polarities, which are too small to carry into each other.
-    pairs = rows.view(np.uint32)
-    blocks = pairs[:, ::POOL].copy()
-    for column in range(1, POOL):
-        blocks += pairs[:, column::POOL]
-    means: NDArray[np.uint16] = blocks.view(np.uint16) // (POOL * POOL)
-    return means.astype(np.uint8).reshape(COARSE_SIDE, COARSE_SIDE, 2)
+    coarse = np.empty((COARSE_SIDE, COARSE_SIDE, 2), np.uint8)
+    _downsample(np.ascontiguousarray(plane), coarse)
+    return coarse
 
 
 def stack(planes: Sequence[Bytes], spec: SurfaceSpec) -> Bytes:
     """Planes of one size as the channels of one image, newest first."""
     image = np.zeros((*planes[0].shape[:2], spec.input_channels), np.uint8)
-    pairs = image.view(np.uint16)
     for age, plane in enumerate(planes):
-        pairs[..., age] = plane.view(np.uint16)[..., 0]
+        _interleave(np.ascontiguousarray(plane), image, age)
     return image
+
+
+@inlined
+def stroke(x: Lanes, y: Lanes, p: Lanes, window_ms: Lanes, tick_ms: int) -> Lanes:
+    """Where in a plane an event goes, above a byte of freshness. `window_ms` is from the window's start."""
+    ticks = window_ms * (0xFFFF // tick_ms + 1) >> 16  # an exact division, for up to 2,000 ms
+    return ((y * SENSOR_SIDE + x) * 2 + p) << 8 | ticks + 1
+
+
+@inlined
+def paint_strokes(cells: Bytes, strokes: Packed, length: int, in_order: bool) -> None:
+    """The caller has checked that the events lie on the sensor, and that `cells` is a whole plane."""
+    if in_order:
+        for index in range(length):
+            cells[np.uint64(strokes[index] >> 8)] = strokes[index]
+    else:
+        for index in range(length):
+            cell = np.uint64(strokes[index] >> 8)
+            cells[cell] = max(cells[cell], np.uint8(strokes[index]))
+
+
+@kernel
+def _paint_packed(
+    events: Packed, plane: Bytes, strokes: Packed, window_ms: int, step_ms: int, tick_ms: int
+) -> bool:
+    if plane.size != CELLS or len(strokes) < BLOCK:
+        return False
+    for start in range(0, len(events), BLOCK):
+        length = min(BLOCK, len(events) - start)
+        for at in range(0, length, LANES):
+            words = load(events, start + at)
+            x, y, ms = words & COORDINATE_MASK, words >> Y_SHIFT & COORDINATE_MASK, words >> TIME_SHIFT
+            if count((x >= SENSOR_SIDE) | (y >= SENSOR_SIDE) | (ms >= step_ms)):
+                return False
+            store(strokes, at, stroke(x, y, words >> POLARITY_SHIFT & 1, ms + (window_ms - step_ms), tick_ms))
+        paint_strokes(plane.reshape(CELLS), strokes, length, False)
+    return True
+
+
+@kernel
+def _age(plane: Bytes, older: Bytes, ticks: int) -> None:
+    cells, older_cells, loss = plane.reshape(CELLS), older.reshape(CELLS), np.uint8(ticks)
+    # A depth of 1 ages its plane in place, and a loop over two arrays that overlap is not vectorised.
+    if cells.ctypes.data == older_cells.ctypes.data:
+        for cell in range(CELLS):
+            cells[cell] = max(cells[cell], loss) - loss
+    else:
+        for cell in range(CELLS):
+            older_cells[cell] = max(cells[cell], loss) - loss
+
+
+@kernel
+def _downsample(plane: Bytes, coarse: Bytes) -> None:
+    rows, means = plane.reshape(SENSOR_SIDE, _ROW), coarse.reshape(COARSE_SIDE, _ROW // POOL).view(np.uint16)
+    tall, wide = np.zeros(_ROW + 2 * POOL, np.uint16), np.empty(_ROW, np.uint8)
+    pairs = wide.view(np.uint16)
+    for row in range(COARSE_SIDE):
+        for cell in range(_ROW):
+            total = 0
+            for down in range(POOL):
+                total += rows[POOL * row + down, cell]
+            tall[cell] = total
+        # Every mean along the row is quicker to find than every fifth.
+        for cell in range(_ROW):
+            total = 0
+            for across in range(POOL):
+                total += tall[cell + 2 * across]
+            wide[cell] = np.uint16(total) // np.uint16(POOL * POOL)
+        for column in range(COARSE_SIDE):
+            means[row, column] = pairs[POOL * column]
+
+
+@kernel
+def _interleave(plane: Bytes, image: Bytes, age: int) -> None:
+    pairs, slots = plane.reshape(-1).view(np.uint16), image.reshape(-1).view(np.uint16)
+    depth = image.shape[2] // 2
+    if len(pairs) * depth != len(slots) or not 0 <= age < depth:
+        raise ValueError("the planes do not fit the stack")
+    for pixel in range(len(pairs)):
+        slots[np.uint64(pixel * depth + age)] = pairs[pixel]

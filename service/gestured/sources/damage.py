@@ -17,6 +17,8 @@ class Damage:
     unplaced_words: int = 0
     outside_events: int = 0
     backward_jumps: int = 0
+    missing_bytes: int = 0
+    bad_frames: int = 0
 
     def __bool__(self) -> bool:
         return any(asdict(self).values())
@@ -31,4 +33,6 @@ _MEANINGS = {
     "unplaced_words": "pixel words dropped before the first time or address word",
     "outside_events": "events dropped outside the sensor",
     "backward_jumps": "backward jumps of the clock",
+    "missing_bytes": "cut short, bytes missing from the end",
+    "bad_frames": "frames that could not be decoded",
 }

@@ -10,7 +10,11 @@ class Format(StrEnum):
 
 
 class Export(StrEnum):
-    """Files of decoded events, which Prophesee's tools make from a `.raw`. Their suffix names them."""
+    """Files of decoded events, in which each event states its whole time."""
 
     DAT = "dat"
     CSV = "csv"
+    NPY = "npy"
+
+
+TEXT_SUFFIXES = (".csv", ".tsv", ".txt")

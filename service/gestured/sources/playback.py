@@ -2,12 +2,14 @@
 
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
+from itertools import chain, islice
 from typing import Protocol
 
 import numpy as np
 
 from gestured.errors import GesturedError
-from gestured.events import EVENT_DTYPE, Events
+from gestured.events import EVENT_DTYPE, Events, as_events
+from gestured.kernels import kernel
 from gestured.sources.source import Clock, Item, Opened, Reached
 
 MAX_SILENCE_US = 10_000_000
@@ -50,8 +52,11 @@ class Playback:
 
     def stream(self, clock: Clock) -> Generator[Item, None, None]:
         yield Opened(self.recording.width, self.recording.height, f"playing {self.name}")
+        steps = self._steps()
+        # The first read may have to compile a decoder, which is no reason to hurry afterwards.
+        first = list(islice(steps, 1))
         due, current = clock.now(), 0
-        for step, events in self._steps():
+        for step, events in chain(first, steps):
             if not -MAX_LATENESS_US <= (step - current) * self.step_us <= MAX_SILENCE_US:
                 current = step
             while current < step:
@@ -65,9 +70,9 @@ class Playback:
         """Each run of events that lie in one step, with that step's number, pass after pass."""
         first = last = 0
         while True:
-            for events in self.recording:
+            for events in map(as_events, self.recording):
                 if first:
-                    events = events.copy()
+                    events = events.view("V16").copy().view(EVENT_DTYPE)
                     events["t"] += first * self.step_us
                 for step, run in _split(events, self.step_us):
                     last = max(last, step)
@@ -80,8 +85,18 @@ class Playback:
 
 
 def _split(events: Events, step_us: int) -> Iterator[tuple[int, Events]]:
-    if len(events):
-        steps = events["t"] // step_us
-        starts = [0, *(np.flatnonzero(steps[1:] != steps[:-1]) + 1).tolist()]
-        for start, stop in zip(starts, [*starts[1:], len(events)], strict=True):
-            yield int(steps[start]), events[start:stop]
+    start = 0
+    while start < len(events):
+        step, stop = _run_from(events, start, step_us)
+        yield step, events[start:stop]
+        start = stop
+
+
+@kernel
+def _run_from(events: Events, start: int, step_us: int) -> tuple[int, int]:
+    """The step of the event at `start`, which must exist, and the index of the first in another step."""
+    step, rest = events[start].t // step_us, events[start:]
+    for index in range(len(rest)):
+        if np.uint64(rest[index].t - step * step_us) >= np.uint64(step_us):
+            return step, start + index
+    return step, len(events)

@@ -7,12 +7,22 @@ from typing import Self
 
 import numpy as np
 
-from gestured.events import SENSOR_SIDE, Events
-from gestured.sources.codecs import evt2
+from gestured.events import EVENT_DTYPE, SENSOR_SIDE, Events, EventsError, as_events
+from gestured.kernels import inlined, int64, kernel
+from gestured.sources.codecs.clock import JUMP_US
 from gestured.sources.codecs.decoder import TIME_HIGH, Integers
+from gestured.sources.codecs.evt2 import (
+    COUNTER_MASK,
+    TICK_BITS,
+    TIME_LOW_MASK,
+    TIME_LOW_SHIFT,
+    TYPE_SHIFT,
+    X_SHIFT,
+)
 from gestured.sources.codecs.raw_header import MAX_HEADER_BYTES
 from gestured.sources.damage import RecordingError
-from gestured.sources.formats import Format
+from gestured.sources.formats import TEXT_SUFFIXES, Format
+from gestured.sources.video import is_video
 
 MAX_TIME_US = 1 << 44
 """About 200 days."""
@@ -30,27 +40,66 @@ _SENSOR_FIELDS = {
     "sensor_generation": "320.1",
 }
 _RESERVED_KEYS = {"end", "endianness", "evt", "format", "geometry", "height", "width"}
-_QUARTER_PERIOD = (evt2.COUNTER_MASK + 1) // 4
+_OTHER_SUFFIXES = {
+    *TEXT_SUFFIXES,
+    *(".dat", ".npy", ".npz", ".h5", ".hdf5", ".aedat", ".aedat4", ".es", ".bag", ".mat", ".parquet"),
+    *(".json", ".toml", ".bias", ".xlsx", ".png", ".gif", ".jpg", ".zip", ".gz", ".xz", ".zst"),
+}
+_QUARTER_BITS = TYPE_SHIFT - 2
 _MASK_BITS = 32
 
 
-class RawWriter:
-    """Creates or replaces a recording. It opens with a time word of 0, so times read back unchanged."""
+class RawEncoder:
+    """Turns events into the bytes of a recording. `name` is for error messages."""
 
-    def __init__(
-        self, path: str | PathLike[str], format: str = "evt21", comments: dict[str, str] | None = None
-    ) -> None:
+    def __init__(self, format: str = "evt21", comments: dict[str, str] | None = None, name: str = "") -> None:
         if format not in _FORMAT_FIELDS:
             raise RecordingError(
                 f"cannot write the format {format!r}; choose from {', '.join(_FORMAT_FIELDS)}"
             )
-        self.path = Path(path)
         self.format = Format(format)
-        header = _header(self.format, comments or {})
+        self._prefix = f"{name}: " if name else ""
+        self._word = np.dtype("<u8" if self.format is Format.EVT21 else "<u4")
+        self._last_us = 0
+        first_time = np.array(TIME_HIGH << 8 * self._word.itemsize - 4, self._word)
+        self.header = _header(self.format, comments or {}) + first_time.tobytes()
+        """It ends with a time word of 0, so times read back unchanged."""
+
+    def encode(self, events: Events) -> bytes:
+        """The next events, in the order given. If one is refused, none is taken."""
+        try:
+            events = as_events(events)
+        except EventsError as error:
+            raise RecordingError(f"{self._prefix}{error}") from None
+        # An event takes at most a time word and two bridges, beyond the bridges of a rise to the limit.
+        words = np.empty(4 * len(events) + 2 * (MAX_TIME_US >> TICK_BITS + _QUARTER_BITS), self._word)
+        taken, length = _encode(events, self._last_us >> TICK_BITS, words)
+        if taken < len(events):
+            before_us = int(events["t"][taken - 1]) if taken else self._last_us
+            raise RecordingError(self._prefix + _fault(events.item(taken), before_us))
+        if taken:
+            self._last_us = int(events["t"][-1])
+        return words[:length].tobytes()
+
+    def encode_time(self, t_us: int) -> bytes:
+        """Time words that say that the sensor's time has come to `t_us`, if it had not yet."""
+        if t_us <= self._last_us:
+            return b""
+        return self.encode(np.array([(0, 0, 0, t_us)], EVENT_DTYPE))[: -self._word.itemsize]
+
+
+class RawWriter:
+    """Creates or replaces a recording."""
+
+    def __init__(
+        self, path: str | PathLike[str], format: str = "evt21", comments: dict[str, str] | None = None
+    ) -> None:
+        self.path = Path(path)
+        check_raw_name(self.path)
+        self._encoder = RawEncoder(format, comments, str(self.path))
+        self.format = self._encoder.format
         self._file = self.path.open("wb")
-        self._file.write(header)
-        self._tick = 0
-        self._write_words(_time_words(np.zeros(1, np.int64)), np.zeros(1, np.int64))
+        self._file.write(self._encoder.header)
 
     def __enter__(self) -> Self:
         return self
@@ -63,55 +112,72 @@ class RawWriter:
 
     def write(self, events: Events) -> None:
         """Append events, in the order given."""
-        if not len(events):
-            return
-        x, y, p, t = (events[field].astype(np.int64) for field in "xypt")
-        self._check_ranges(x=(x, SENSOR_SIDE), y=(y, SENSOR_SIDE), p=(p, 2), t=(t, MAX_TIME_US))
-        words = p << evt2.TYPE_SHIFT | (t & evt2.TIME_LOW_MASK) << evt2.TIME_LOW_SHIFT | y
-        ticks = t >> evt2.TICK_BITS
-        if self.format is Format.EVT21:
-            bits = x % _MASK_BITS
-            words |= (x - bits) << evt2.X_SHIFT
-            joins = (words[1:] == words[:-1]) & (t[1:] == t[:-1]) & (bits[1:] > bits[:-1])
-            starts = np.flatnonzero(np.concatenate(([True], ~joins)))
-            words, ticks, masks = words[starts], ticks[starts], np.bitwise_or.reduceat(1 << bits, starts)
+        self._file.write(self._encoder.encode(events))
+
+    def advance(self, t_us: int) -> None:
+        """Let time pass without events, so that a still ending is part of the recording."""
+        self._file.write(self._encoder.encode_time(t_us))
+
+
+def check_raw_name(path: Path) -> None:
+    """Refuse a name under which a `.raw` recording would be taken for something else."""
+    if path.suffix.lower() in _OTHER_SUFFIXES or is_video(path):
+        raise RecordingError(
+            f"{path}: only the .raw format can be written, not {path.suffix}; "
+            f"name it {path.with_suffix('.raw').name}"
+        )
+
+
+@kernel
+def _encode(events: Events, tick: int, words: Integers) -> tuple[int, int]:
+    """How many events were taken before one that does not fit, and how many words they made."""
+    has_masks, length, last_word, last_bit = words.itemsize == 8, 0, -1, 0
+    shift = _MASK_BITS * has_masks
+    for index in range(len(events)):
+        event = events[index]
+        x, y, p, t_us = int64(event.x), int64(event.y), int64(event.p), event.t
+        fits = x < SENSOR_SIDE and y < SENSOR_SIDE and 0 <= p <= 1 and 0 <= t_us < MAX_TIME_US
+        if not fits or (tick - (t_us >> TICK_BITS)) << TICK_BITS > JUMP_US:
+            return index, length
+        if t_us >> TICK_BITS != tick:
+            length = _time_words(words, length, tick, t_us >> TICK_BITS, shift)
+            tick, last_word = t_us >> TICK_BITS, -1
+        bit = x % _MASK_BITS * has_masks
+        word = p << TYPE_SHIFT | (t_us & TIME_LOW_MASK) << TIME_LOW_SHIFT | (x - bit) << X_SHIFT | y
+        if word == last_word and bit > last_bit:
+            words[length - 1] |= np.uint32(1 << bit)
         else:
-            words |= x << evt2.X_SHIFT
-            masks = np.ones_like(words)
-        at, new_ticks = self._tick_changes(ticks)
-        self._write_words(np.insert(words, at, _time_words(new_ticks)), np.insert(masks, at, 0))
-
-    def _tick_changes(self, ticks: Integers) -> tuple[Integers, Integers]:
-        """Where time words go among the pixel words, and their values."""
-        before = np.concatenate(([self._tick], ticks[:-1]))
-        self._tick = int(ticks[-1])
-        changed = np.flatnonzero(ticks != before)
-        # Time words on both sides of every quarter of the clock's period let a reader follow it
-        # through a silence of any length, and show each wrap as a sensor does.
-        bridges = [
-            (index, quarter * _QUARTER_PERIOD + side)
-            for index in np.flatnonzero(ticks // _QUARTER_PERIOD > before // _QUARTER_PERIOD)
-            for quarter in range(before[index] // _QUARTER_PERIOD + 1, ticks[index] // _QUARTER_PERIOD + 1)
-            for side in (-1, 0)
-        ]
-        bridge_at, bridge_ticks = np.array(bridges, np.int64).reshape(-1, 2).T
-        return np.concatenate((bridge_at, changed)), np.concatenate((bridge_ticks, ticks[changed]))
-
-    def _write_words(self, words: Integers, masks: Integers) -> None:
-        halves = np.column_stack((masks, words)) if self.format is Format.EVT21 else words
-        self._file.write(halves.astype("<u4").tobytes())
-
-    def _check_ranges(self, **fields: tuple[Integers, int]) -> None:
-        for name, (values, limit) in fields.items():
-            wrong = values[(values < 0) | (values >= limit)]
-            if len(wrong):
-                raise RecordingError(
-                    f"{self.path}: an event has {name} = {wrong[0]}; keep it from 0 to {limit - 1}"
-                )
+            length = _append(words, length, word << shift | has_masks << bit)
+        last_word, last_bit = word, bit
+    return len(events), length
 
 
-def _time_words(ticks: Integers) -> Integers:
-    return TIME_HIGH << evt2.TYPE_SHIFT | ticks & evt2.COUNTER_MASK
+@inlined
+def _time_words(words: Integers, length: int, before: int, tick: int, shift: int) -> int:
+    # Time words on both sides of every quarter of the clock's period, the bridges, let a reader follow
+    # it through a silence of any length, and show each wrap as a sensor does.
+    for quarter in range((before >> _QUARTER_BITS) + 1, (tick >> _QUARTER_BITS) + 1):
+        for bridge in range((quarter << _QUARTER_BITS) - 1, (quarter << _QUARTER_BITS) + 1):
+            length = _append(words, length, (TIME_HIGH << TYPE_SHIFT | bridge & COUNTER_MASK) << shift)
+    return _append(words, length, (TIME_HIGH << TYPE_SHIFT | tick & COUNTER_MASK) << shift)
+
+
+@inlined
+def _append(words: Integers, length: int, word: int) -> int:
+    if length >= len(words):
+        raise IndexError("no room for another word")
+    words[np.uint64(length)] = word
+    return length + 1
+
+
+def _fault(event: tuple[int, ...], before_us: int) -> str:
+    for name, value, limit in zip("xypt", event, (SENSOR_SIDE, SENSOR_SIDE, 2, MAX_TIME_US), strict=True):
+        if not 0 <= value < limit:
+            return f"an event has {name} = {value}; keep it from 0 to {limit - 1}"
+    return (
+        f"time steps back from {before_us} to {event[3]} us, and a recording can hold a step back of "
+        f"less than {JUMP_US // 1000} ms; sort the events by time, or begin another file"
+    )
 
 
 def _header(format: Format, comments: dict[str, str]) -> bytes:

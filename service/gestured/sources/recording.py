@@ -41,7 +41,7 @@ def open_recording(
 ) -> Recording:
     """`format` is for a dump with no header. `size`, as width and height, outranks a header."""
     if not is_video(path):
-        return RawRecording(path, format, size) if size else RawRecording(path, format)  # type: ignore[call-arg]
+        return RawRecording(path, format, size)
     if size not in (None, (SENSOR_SIDE, SENSOR_SIDE)):
         raise RecordingError(f"{path}: a video is always fitted into 320x320; leave out --size")
     require_opencv(str(path))

@@ -1,19 +1,20 @@
-"""DAT, with an event in each pair of 32-bit words: its time, then its place and polarity."""
+"""DAT, with an event in each 64-bit word: its time in the lower half, then its place and polarity."""
 
-import numpy as np
+from gestured.events import Events
+from gestured.kernels import State, int64, kernel
+from gestured.sources.codecs.decoder import Integers, has_room, put_stated
 
-from gestured.columns import Columns
-from gestured.sources.codecs.decoder import ExportDecoder
-
-_SIDE_BITS = 14
-_SIDE_MASK = (1 << _SIDE_BITS) - 1
+_TIME_BITS, _SIDE_BITS = 32, 14
+_TIME_MASK, _SIDE_MASK = (1 << _TIME_BITS) - 1, (1 << _SIDE_BITS) - 1
 
 
-class DatDecoder(ExportDecoder):
-    word_bytes = 8
-    counter_bits = 32
-
-    def decode(self, data: bytes) -> Columns:
-        t, words = np.frombuffer(data, "<u4").reshape(-1, 2).T
-        x, y, p = words & _SIDE_MASK, (words >> _SIDE_BITS) & _SIDE_MASK, words >> 2 * _SIDE_BITS
-        return self._on_sensor(x, y, p > 0, self._times(t))
+@kernel
+def decode_dat(words: Integers, state: State, events: Events) -> int:
+    at = 0
+    while at < len(words) and has_room(state, events):
+        word = int64(words[at])
+        place = word >> _TIME_BITS & _TIME_MASK
+        x, y, p = place & _SIDE_MASK, place >> _SIDE_BITS & _SIDE_MASK, place >> 2 * _SIDE_BITS
+        put_stated(state, events, x, y, p, word & _TIME_MASK, _TIME_BITS)
+        at += 1
+    return at

@@ -1,107 +1,111 @@
-"""The CSV that Prophesee's tools export: a row `x,y,p,t` for each event."""
+"""A CSV with a row for each event, as Prophesee's tools, faery, OpenMV and spreadsheets save it."""
 
+import codecs
+import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import BinaryIO
 
 import numpy as np
 
-from gestured.columns import Columns
-from gestured.sources.codecs.decoder import ExportDecoder
-from gestured.sources.codecs.raw_header import MAX_HEADER_BYTES, Header, export_header
+from gestured.csv_dialect import DELIMITERS, Dialect, find_dialect, split_row
+from gestured.events import Events
+from gestured.kernels import State
+from gestured.sources.codecs.csv_rows import parse_rows
+from gestured.sources.codecs.decoder import Decoder, Integers
+from gestured.sources.codecs.raw_header import MAX_HEADER_BYTES, Header
+from gestured.sources.codecs.table import guess_names, meanings
 from gestured.sources.damage import RecordingError
 from gestured.sources.formats import Export
 
 MAX_LINE_BYTES = 4096
 
-FIELDS = ("x", "y", "p", "t")
-_SYNONYMS = {"polarity": "p", "pol": "p", "timestamp": "t", "time": "t", "ts": "t", "t_us": "t"}
-_PATTERNS = {"x": r"\+?\d{1,5}", "y": r"\+?\d{1,5}", "p": r"(?:\+?[01]|-1)", "t": r"[+-]?\d{1,17}"}
-_DELIMITER = re.compile(r"[,;\t|]")
-_GEOMETRY = re.compile(r"%geometry:?(\d+)\D(\d+)")
-_NO_EVENT = r"%.*|[,;\t|]*"
-_ZERO_FRACTION = re.compile(r"\.00?\b")
-_PADDING = str.maketrans("", "", ' "\r')
-_REMEDY = "write x,y,p,t in plain digits, with p as 0 or 1 and t in whole microseconds"
+_GUESSING_ROWS = 500
+_GEOMETRY = re.compile(r"^[ \"]*% *geometry:? *(\d+)\D+(\d+)", re.IGNORECASE | re.MULTILINE)
+_NO_EVENT = re.compile(rf"[ \"]*(?:[%#].*|sep=.*|[ \"{DELIMITERS}]*)", re.IGNORECASE)
+_REMEDY = (
+    "write x,y,p,t in plain digits, with p as 0 or 1 and t in whole microseconds, "
+    "or name the columns in a first row, such as t_s,x,y,p for seconds"
+)
 
 
 @dataclass(frozen=True)
-class Layout:
-    names: tuple[str, ...] = FIELDS
-    delimiter: str = ","
-    first_line: int = 1
+class CsvReader:
+    columns: Integers
+    """As `table.meanings` gives them."""
+    delimiter: str
+    first_line: int
+    format = Export.CSV
 
+    def read(self, file: BinaryIO, decoder: Decoder, chunk_bytes: int) -> Iterator[Events]:
+        line, is_unended = self.first_line, False
 
-def parse_csv_header(start: bytes) -> tuple[Header, Layout]:
-    """Read up to the row that names the columns, or else the first row of numbers."""
-    size, size_bytes, has_text = None, 0, False
-    for number, line in enumerate(start.splitlines(keepends=True), 1):
-        text = _text(line).removesuffix("\n").lower()
-        cells = tuple(_SYNONYMS.get(cell, cell) for cell in _DELIMITER.split(text.lstrip("%#")))
-        delimiter = found[0] if (found := _DELIMITER.search(text)) else ","
-        if geometry := _GEOMETRY.match(text):
-            size = f"{geometry[1]}x{geometry[2]}"
-        elif all(cells.count(field) == 1 for field in FIELDS):
-            columns = Layout(cells, delimiter, number + 1)
-            return export_header(Export.CSV, size, size_bytes + len(line)), columns
-        elif len(cells) >= len(FIELDS) and text[0] != "%" and any(map(str.isdigit, cells)):
-            if has_text:
-                break
-            return export_header(Export.CSV, size, size_bytes), Layout(FIELDS, delimiter, number)
-        elif not re.fullmatch(_NO_EVENT, text) and not text.startswith(("#", "sep=")):
-            has_text = True
-        size_bytes += len(line)
-    if has_text or size_bytes > MAX_HEADER_BYTES:
-        raise RecordingError(
-            "not a CSV of events; it must be UTF-8, and begin with rows of x,y,p,t or name those columns"
-        )
-    return export_header(Export.CSV, size, size_bytes), Layout()
+        def parse(text: Integers, state: State, events: Events) -> int:
+            nonlocal line
+            used, lines, is_bad = parse_rows(text, self.columns, ord(self.delimiter), state, events)
+            line += lines
+            if is_bad and is_unended:
+                decoder.damage.trailing_bytes = len(text) - 1
+                return len(text)
+            if is_bad:
+                shown = text[used : used + 60].tobytes().splitlines()[0].decode(errors="replace")
+                raise RecordingError(f"line {line} is {shown!r}; {_REMEDY}")
+            return used
 
-
-class CsvDecoder(ExportDecoder):
-    counter_bits = 60  # more than any time that a row can state, so nothing is taken for a wrap
-
-    def __init__(self, width: int, height: int, columns: Layout) -> None:
-        super().__init__(width, height)
-        self._columns = columns
-        self._line = columns.first_line
-        delimiter = re.escape(columns.delimiter)
-        row = delimiter.join(_PATTERNS.get(name, rf"[^{delimiter}\n]*") for name in columns.names)
-        self._good_lines = re.compile(rf"(?:{row}{delimiter}*\n|(?:{_NO_EVENT})\n)*+", re.ASCII)
-
-    def read(self, file: BinaryIO, chunk_bytes: int) -> Iterator[Columns]:
         rest = b""
         while data := file.read(chunk_bytes):
-            data = rest + data
+            text = bytearray(rest + data)
             # The last line waits for the next chunk, which may hold more of it or of its ending.
-            rest = data[-MAX_LINE_BYTES - 1 :].splitlines(keepends=True)[-1]
+            rest = bytes(text[-MAX_LINE_BYTES - 1 :]).splitlines(keepends=True)[-1]
             if len(rest) > MAX_LINE_BYTES:
                 raise RecordingError(f"a line is over the limit of {MAX_LINE_BYTES} bytes; {_REMEDY}")
-            yield self.decode(data[: -len(rest)])
-        if rest.endswith((b"\n", b"\r")) or self._good_lines.fullmatch(_text(rest) + "\n"):
-            yield self.decode(rest)
-        else:
-            self.damage.trailing_bytes = len(rest)
-
-    def decode(self, data: bytes) -> Columns:
-        """The events in whole lines."""
-        written = data.splitlines()
-        checked = self._good_lines.match(_text(b"\n".join([*written, b""])))
-        *lines, _ = (checked[0] if checked else "").split("\n")
-        if len(lines) < len(written):
-            shown = written[len(lines)][:60].decode(errors="replace")
-            raise RecordingError(f"line {self._line + len(lines)} is {shown!r}; {_REMEDY}")
-        self._line += len(lines)
-        columns = self._columns
-        rows = [line for line in lines if line.strip(",;\t|") and line[0] != "%"]
-        table = np.empty((0, len(FIELDS)), np.int64)
-        if rows:
-            wanted = [columns.names.index(field) for field in FIELDS]
-            table = np.loadtxt(rows, np.int64, None, columns.delimiter, usecols=wanted, ndmin=2)
-        x, y, p, t = table.T
-        return self._on_sensor(x, y, p > 0, self._times(t))
+            yield from decoder.decode(parse, [np.frombuffer(text, np.uint8, len(text) - len(rest))])
+        is_unended = not rest.endswith((b"\n", b"\r"))
+        yield from decoder.decode(parse, [np.frombuffer(bytearray(rest + b"\n"), np.uint8)])
 
 
-def _text(data: bytes) -> str:
-    return _ZERO_FRACTION.sub("", data.decode("utf-8-sig", errors="replace").translate(_PADDING))
+def open_csv(start: bytes) -> tuple[Header, CsvReader]:
+    """Read up to the row that names the columns, or else the first row of numbers."""
+    marked = start.startswith(codecs.BOM_UTF8) * len(codecs.BOM_UTF8)
+    written = start[marked : MAX_HEADER_BYTES + 1].splitlines(keepends=True)
+    lines = [line.decode(errors="replace").rstrip("\r\n") for line in written]
+    skipped = len(list(takewhile(_NO_EVENT.fullmatch, lines)))
+    numbers = find_dialect(lines[skipped : skipped + 1], _is_numbers)
+    dialect = find_dialect(lines[:skipped] if numbers else lines, lambda names: meanings(names) is not None)
+    if dialect:
+        skipped, columns = dialect.line, meanings(dialect.names)
+    elif numbers or (skipped == len(lines) and len(start) <= MAX_HEADER_BYTES):
+        dialect = numbers or Dialect(",", [], 0)
+        columns = meanings(_guess_names(lines[skipped:][:_GUESSING_ROWS], dialect.delimiter))
+    if dialect is None or columns is None:
+        raise RecordingError(
+            "not a CSV of events; it must be UTF-8 with commas, semicolons or tabs between its cells, "
+            "and begin with rows of x,y,p,t or name those columns"
+        )
+    header = Header(Export.CSV, _size(lines[:skipped], dialect), marked + sum(map(len, written[:skipped])))
+    return header, CsvReader(columns, dialect.delimiter, skipped + 1)
+
+
+def _is_numbers(cells: list[str]) -> bool:
+    return sum(cell.lstrip("+_")[:1].isdigit() for cell in cells) >= 3
+
+
+def _guess_names(lines: list[str], delimiter: str) -> Sequence[str]:
+    """Rows that fit no order are taken for x,y,p,t, and the first that is not is then refused."""
+    rows = []
+    for line in lines:
+        with suppress(ValueError, csv.Error):
+            rows.append([float(cell) for cell in split_row(line.rstrip(delimiter), delimiter)])
+    alike = [row for row in rows if len(row) == len(rows[0])]
+    return (alike and guess_names(np.array(alike))) or "xypt"
+
+
+def _size(preamble: list[str], dialect: Dialect) -> str | None:
+    """From a line `%geometry:320,320`, or from names such as `x@320`."""
+    if geometry := _GEOMETRY.search("\n".join(preamble)):
+        return f"{geometry[1]}x{geometry[2]}"
+    sides = dict(name.partition("@")[::2] for name in dialect.names)
+    return f"{sides['x']}x{sides['y']}" if sides.get("x") and sides.get("y") else None

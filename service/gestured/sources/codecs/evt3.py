@@ -1,120 +1,76 @@
-"""EVT3: 16-bit words, most of which set state for the pixel words that follow."""
+"""EVT3: 16-bit words, most of which set state for the pixel words that follow.
 
-import numpy as np
-from numpy.typing import NDArray
+`_one_word` defines the format. `_plain_words` gives the same events, sixteen words at a time, where
+they hold no vector and no new time high.
+"""
 
-from gestured.columns import Columns
-from gestured.sources.codecs.decoder import ADDRESS_MASK, TIME_HIGH, Decoder, Integers, narrowed
-from gestured.sources.codecs.masks import counting, expand, run_lengths
+from gestured.events import Events
+from gestured.kernels import State, inlined, int64, kernel
+from gestured.lanes import LANES, Lanes, count, latest, load
+from gestured.sources.codecs.clock import advance
+from gestured.sources.codecs.decoder import ADDRESS_MASK, TIME_HIGH, Integers, has_room, put_lanes, put_mask
 
-_ROW, _SINGLE, _VECTOR_BASE, _VECTOR_12, _VECTOR_8, _TIME_LOW = 0, 2, 3, 4, 5, 6
-_PAYLOAD_BITS = 12
-_PAYLOAD_MASK = (1 << _PAYLOAD_BITS) - 1
+ROW, SINGLE, VECTOR_BASE, VECTOR_12, VECTOR_8, TIME_LOW = 0, 2, 3, 4, 5, 6
+PAYLOAD_BITS = 12
+PAYLOAD_MASK = (1 << PAYLOAD_BITS) - 1
+
 _POLARITY_SHIFT = 11
-_UNSET = -1
-_BEYOND_ANY_SENSOR = 4096
 
 
-class Evt3Decoder(Decoder):
-    word_bytes = 2
-    counter_bits = _PAYLOAD_BITS
-    tick_bits = _PAYLOAD_BITS
+@kernel
+def decode_evt3(words: Integers, state: State, events: Events) -> int:
+    at = 0
+    while at < len(words) and has_room(state, events):
+        stop = min(at + LANES, len(words))
+        if stop - at < LANES or not _plain_words(state, events, load(words, at)):
+            for index in range(at, stop):
+                _one_word(state, events, int64(words[index]))
+        at = stop
+    return at
 
-    def __init__(self, width: int, height: int) -> None:
-        super().__init__(width, height)
-        self._low_us = 0
-        self._row = _UNSET
-        self._vector_x = 0
-        self._vector_polarity = _UNSET
 
-    @property
-    def now_us(self) -> int:
-        return self._clock.now_us + self._low_us
-
-    def decode(self, data: bytes) -> Columns:
-        words = np.frombuffer(data, "<u2")
-        if not self._clock.started:
-            words = self._from_first_time_word(words)
-        is_row = words < ((_ROW + 1) << _PAYLOAD_BITS)
-        is_column = words - (_SINGLE << _PAYLOAD_BITS) < ((_TIME_LOW - _SINGLE) << _PAYLOAD_BITS)
-        column_at = np.flatnonzero(is_column)
-        first_row = 0 if self._row != _UNSET else int(np.append(is_row, True).argmax())
-        x, p, owners = self._columns(words.take(column_at), rowless=int(column_at.searchsorted(first_row)))
-        event_at = column_at.take(owners)
-        # Every word is a row, a column or one that may set the time, so two counts give the third.
-        rows_before = _count(is_row).take(event_at)
-        times_before = event_at
-        times_before -= rows_before
-        times_before -= owners
-        times_us, origin_us = narrowed(self._times(words.compress(~(is_row | is_column))))
-        rows = _history(self._row, words.compress(is_row) & ADDRESS_MASK)
-        self._row = int(rows[-1])
-        y, t = rows.view(np.uint32).take(rows_before), times_us.take(times_before)
-        return self._on_sensor(x, y, p, t, origin_us)
-
-    def _from_first_time_word(self, words: Integers) -> Integers:
-        kinds = words >> _PAYLOAD_BITS
-        time_at = np.flatnonzero(kinds == TIME_HIGH)
-        first = time_at[0] if len(time_at) else len(words)
-        self.damage.unplaced_words += int(np.isin(kinds[:first], (_SINGLE, _VECTOR_12, _VECTOR_8)).sum())
-        return words[first:]
-
-    def _times(self, words: Integers) -> Integers:
-        """The time before these words, then the time after each."""
-        kinds, values = words >> _PAYLOAD_BITS, words & _PAYLOAD_MASK
-        high_at = np.flatnonzero(kinds == TIME_HIGH)
-        highs_us = self._clock.advance(values.take(high_at))
+@inlined
+def _one_word(state: State, events: Events, word: int) -> None:
+    kind, value = word >> PAYLOAD_BITS, word & PAYLOAD_MASK
+    if kind == TIME_HIGH:
         # A new time high clears the time low. Sensors also repeat the current one, which changes nothing.
-        sets_low = kinds == _TIME_LOW
-        sets_low[high_at] = highs_us[1:] != highs_us[:-1]
-        values[high_at] = 0
-        lows_us = _history(self._low_us, values[sets_low])
-        times_us = highs_us.repeat(run_lengths(high_at + 1, len(words) + 1))
-        times_us += lows_us if sets_low.all() else lows_us.take(np.append(0, _count(sets_low)))
-        self._low_us = int(lows_us[-1])
-        return times_us
-
-    def _columns(self, words: Integers, rowless: int) -> tuple[Integers, Integers, Integers]:
-        """Each event's x, polarity and word. The first `rowless` words came before any row."""
-        is_odd = words >= _VECTOR_BASE << _PAYLOAD_BITS
-        is_odd[:rowless] = True
-        at = np.flatnonzero(is_odd)
-        if not len(at):
-            return *_single_events(words), counting(len(words))
-        first_x, polarities, masks = self._vectors(words.take(at))
-        unplaced = (at < rowless) | (polarities == _UNSET)
-        self.damage.unplaced_words += int(np.count_nonzero(masks[unplaced]))
-        masks[unplaced] = 0
-        owners, _, slots, bits = expand(len(words), at, masks)
-        x, p = _single_events(words.take(owners))
-        counts = np.bitwise_count(masks)
-        x[slots], p[slots] = first_x.repeat(counts) + bits, polarities.repeat(counts)
-        return x, p, owners
-
-    def _vectors(self, words: Integers) -> tuple[Integers, Integers, Integers]:
-        """Each word's first x, polarity and mask of events. A vector base has no events."""
-        kinds, (x, p) = words >> _PAYLOAD_BITS, _single_events(words)
-        is_base, is_single = kinds == _VECTOR_BASE, kinds == _SINGLE
-        bases_before = _count(is_base)
-        widths = 12 * (kinds == _VECTOR_12) + 8 * (kinds == _VECTOR_8)
-        advanced = widths.cumsum()
-        next_x = _history(self._vector_x, (x - advanced)[is_base]).take(bases_before) + advanced
-        polarities = _history(self._vector_polarity, p[is_base])
-        np.minimum(next_x, _BEYOND_ANY_SENSOR, out=next_x)
-        self._vector_x, self._vector_polarity = int(next_x[-1]), int(polarities[-1])
-        masks = ((words & ((1 << widths) - 1)) | is_single).astype(np.uint16)
-        return next_x - widths, np.where(is_single, p, polarities.take(bases_before)), masks
+        if value != state.counter:
+            state.low_us = 0
+        advance(state, value, PAYLOAD_BITS, PAYLOAD_BITS)
+    elif not state.started:
+        state.unplaced_words += kind == SINGLE or VECTOR_12 <= kind <= VECTOR_8
+    elif kind == ROW:
+        state.has_row, state.row = 1, value & ADDRESS_MASK
+    elif kind == SINGLE:
+        _pixels(state, events, state.has_row, value & ADDRESS_MASK, value >> _POLARITY_SHIFT, 1)
+    elif kind == TIME_LOW:
+        state.low_us = value
+    elif kind == VECTOR_BASE:
+        state.has_base, state.base_x, state.base_polarity = 1, value & ADDRESS_MASK, value >> _POLARITY_SHIFT
+    elif VECTOR_12 <= kind <= VECTOR_8:
+        width = 12 if kind == VECTOR_12 else 8
+        mask = value & ((1 << width) - 1)
+        _pixels(state, events, state.has_row & state.has_base, state.base_x, state.base_polarity, mask)
+        state.base_x += width
 
 
-def _single_events(words: Integers) -> tuple[Integers, Integers]:
-    """The x and polarity that these words state."""
-    return words & ADDRESS_MASK, (words >> _POLARITY_SHIFT) & 1
+@inlined
+def _pixels(state: State, events: Events, placed: int, x: int, p: int, mask: int) -> None:
+    if placed:
+        put_mask(state, events, x, state.row, p, state.now_us + state.low_us, mask)
+    elif mask:
+        state.unplaced_words += 1
 
 
-def _history(first: int, later: Integers) -> Integers:
-    """Every value that a piece of state takes, to be indexed by `_count` of the words that set it."""
-    return np.concatenate(([first], later), dtype=np.int32)
-
-
-def _count(flags: NDArray[np.bool_]) -> Integers:
-    return flags.cumsum(dtype=np.intp)
+@inlined
+def _plain_words(state: State, events: Events, words: Lanes) -> bool:
+    """False, and nothing is done, unless the words are plain and the stream has a time and a row."""
+    kinds, values = words >> PAYLOAD_BITS, words & PAYLOAD_MASK
+    is_vector = (kinds >= VECTOR_BASE) & (kinds < TIME_LOW)
+    if not state.has_row or count(is_vector | (kinds == TIME_HIGH) & (values != state.counter)):
+        return False
+    addresses = values & ADDRESS_MASK
+    y, state.row = latest(kinds == ROW, addresses, state.row)
+    lows_us, state.low_us = latest(kinds == TIME_LOW, values, state.low_us)
+    put_lanes(state, events, kinds == SINGLE, addresses, y, values >> _POLARITY_SHIFT, state.now_us, lows_us)
+    return True

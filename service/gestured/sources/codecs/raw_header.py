@@ -1,7 +1,7 @@
 """The text header of a `.raw` or `.dat` file: its format, its sensor's size, and where its words begin."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from gestured.sources.damage import RecordingError
 from gestured.sources.formats import Export, Format
@@ -14,64 +14,47 @@ _ENDED_HEADER = re.compile(rb"(?:%" + _TEXT + rb"*+\r?\n)*?% end *\r?\n")
 # With no "% end", words that happen to start with "%" must not pass for a line.
 _OPEN_HEADER = re.compile(rb"(?:% \w[\t -~]{2,}+\r?\n)*")
 _ONLY_HEADER_TEXT = re.compile(rb"(?:%" + _TEXT + rb"*+\r?\n?)++")
-_HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _DAT_PIXEL_EVENTS = (bytes([0, 8]), bytes([12, 8]))
 """The type and size that follow a DAT file's text: Event2d or EventCD, of 8 bytes."""
 
 _GENX320 = "320x320"
 _SIZE_BY_SYSTEM_ID = {"21": "640x480", "49": "1280x720", "59": _GENX320}
 _SIZE_BY_PLUGIN = {"genx320": _GENX320, "gen3": "640x480", "gen4": "1280x720", "imx636": "1280x720"}
-_FORMAT_OPTION = f"--format {'|'.join(Format)}"
 
 
 @dataclass(frozen=True)
 class Header:
-    format: Format | Export
-    width: int
-    height: int
-    legacy_layout: bool | None
-    """Whether the halves of EVT2.1 words are swapped; None where the header does not say."""
+    """What a file says of itself. None stands for what it does not say."""
+
+    format: Format | Export | None
+    size: str | None
     size_bytes: int
-    size_assumed: bool = False
-    """Whether this is an export that states no size, and is taken for a GenX320's."""
+    legacy_layout: bool | None = None
+    """Whether the halves of EVT2.1 words are swapped."""
+    origin_us: int = 0
+    fields: dict[str, str] = field(default_factory=dict)
 
 
-def export_header(format: Export, size: str | None, size_bytes: int) -> Header:
-    return Header(format, *_parse_size(size or _GENX320), None, size_bytes, size_assumed=not size)
-
-
-def parse_header(start: bytes, fallback: Format | None = None, named_dat: bool = False) -> Header:
-    """Parse a file's first bytes: more than `MAX_HEADER_BYTES` of them, unless that is the whole file.
-
-    `fallback` is the format of a file that does not state its own, and lets its size default to 320x320.
-    """
-    if not start:
-        raise RecordingError("the file is empty; record or copy it again")
-    if start.startswith(_HDF5_SIGNATURE):
-        raise RecordingError("this is an HDF5 file, which needs the vendor's codec; use the .raw recording")
+def parse_header(start: bytes, named_dat: bool = False) -> Header:
+    """Parse a file's first bytes: more than `MAX_HEADER_BYTES` of them, unless that is the whole file."""
     text = _header_text(start)
-    fields = _fields(text.decode(errors="replace"))
-    if named_dat and text and not _format(fields):
-        return _dat_header(fields, start[len(text) : len(text) + 2], len(text))
-    format = _format(fields) or fallback
-    if format is None:
-        raise RecordingError(
-            f"no header names an event format; if this is a bare dump of events, pass {_FORMAT_OPTION}"
-        )
-    size = _size(fields) or (fallback and _GENX320)
-    if not size:
-        raise RecordingError(f"the header gives no sensor size; pass --format {format} to read it as 320x320")
-    width, height = _parse_size(size)
+    written = dict(re.findall(r"^% (\S+)[ \t]+(.*\S)", text.decode(errors="replace"), re.MULTILINE))
+    fields = _plain_fields(written)
+    format, size = _format(fields), _size(fields)
+    if text and not format and named_dat:
+        _check_dat(fields, start[len(text) : len(text) + 2])
+        return Header(Export.DAT, size, len(text) + 2, origin_us=int(fields.get("t0", 0)), fields=written)
     legacy = {"little": False, "legacy": True}.get(fields.get("endianness", ""))
-    return Header(format, width, height, legacy, len(text))
+    return Header(format, size, len(text), legacy, fields=written)
 
 
-def _dat_header(fields: dict[str, str], type_and_size: bytes, text_bytes: int) -> Header:
+def _check_dat(fields: dict[str, str], type_and_size: bytes) -> None:
     if (version := fields.get("version", "2")) != "2":
         raise RecordingError(f"DAT version {version[:40]!r} is not supported; export the recording again")
     if type_and_size not in _DAT_PIXEL_EVENTS:
         raise RecordingError("this DAT file holds no pixel events; use the one whose name ends in _cd.dat")
-    return export_header(Export.DAT, _size(fields), text_bytes + len(type_and_size))
+    if not re.fullmatch(r"-?[0-9]{1,17}", origin := fields.get("t0", "0")):
+        raise RecordingError(f"the header's T0 is {origin[:40]!r}; correct it to whole microseconds")
 
 
 def _header_text(start: bytes) -> bytes:
@@ -83,9 +66,9 @@ def _header_text(start: bytes) -> bytes:
     return header[0] if header else b""
 
 
-def _fields(text: str) -> dict[str, str]:
-    """The header's lines, with the options of its `format` line as if they were lines too."""
-    fields = dict(re.findall(r"^% (\S+)[ \t]+(.*\S)", text.lower(), re.MULTILINE))
+def _plain_fields(written: dict[str, str]) -> dict[str, str]:
+    """The header's lines in lower case, with the options of its `format` line as if they were lines too."""
+    fields = {key.lower(): value.lower() for key, value in written.items()}
     if "format" in fields:
         fields["format"], *options = fields["format"].split(";")
         for key, _, value in (option.partition("=") for option in options):
@@ -113,10 +96,10 @@ def _size(fields: dict[str, str]) -> str | None:
     return fields.get("geometry") or _SIZE_BY_SYSTEM_ID.get(fields.get("system_id", "")) or by_plugin
 
 
-def _parse_size(size: str) -> tuple[int, int]:
+def parse_size(size: str) -> tuple[int, int]:
     sides = re.fullmatch(r"([0-9]{1,4})x([0-9]{1,4})", size)
     if not sides or not all(1 <= int(side) <= MAX_SIDE for side in sides.groups()):
         raise RecordingError(
-            f"the header gives the sensor size {size[:40]!r}; correct it to sides of 1 to {MAX_SIDE} pixels"
+            f"the sensor size is given as {size[:40]!r}; pass --size with sides of 1 to {MAX_SIDE} pixels"
         )
     return int(sides[1]), int(sides[2])
