@@ -118,27 +118,6 @@ class GestureMessage(BaseMessage):
     file: File = None
     injected: Injected = None
 
-    @classmethod
-    def of(
-        cls,
-        gesture: Any,
-        seq: int,
-        *,
-        unix_ms: int | None = None,
-        file: str | None = None,
-        injected: bool = False,
-    ) -> Self:
-        return cls(
-            seq=seq,
-            gesture=gesture.gesture,
-            confidence=gesture.confidence,
-            hand=gesture.hand,
-            t_us=gesture.t_us,
-            unix_ms=unix_ms,
-            file=file,
-            injected=injected or None,
-        )
-
 
 class PinchMessage(BaseMessage):
     """With `events=pinch`: `down` at once, `move` while it is held, and then exactly one `up` or `cancel`."""

@@ -67,8 +67,8 @@ def test_the_picture_is_the_surface_that_the_model_read(service):
         elif isinstance(item, Reached):
             if item.t_us == frame["steps"][-1]["t_us"]:
                 break
-            list(recognizer.steps_until(item.t_us))
-    assert picture == recognizer.surface.planes[0].tobytes()
+            list(recognizer.reader.steps_until(item.t_us))
+    assert picture == recognizer.reader.surface.planes[0].tobytes()
 
 
 def test_a_trial_is_refused_while_no_folder_is_named(quiet):

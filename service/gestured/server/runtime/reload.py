@@ -17,7 +17,8 @@ log = logging.getLogger(__name__)
 
 
 def load_reader(settings: Settings) -> HandReader:
-    return HandReader(Model.load(settings.model, settings.provider))
+    model = Model.load(settings.model, settings.provider)
+    return HandReader(model, ignore_hot_pixels=settings.camera.ignore_hot_pixels)
 
 
 class Reloader:

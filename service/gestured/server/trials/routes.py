@@ -8,11 +8,12 @@ from typing import Any
 from pydantic import ValidationError
 from starlette.websockets import WebSocket
 
-from gestured.decisions.recognizer import load_recognizer
+from gestured.decisions.recognizer import Recognizer
 from gestured.errors import GesturedError
 from gestured.protocol import MESSAGE, CloseCode, StatusMessage, Subscription
 from gestured.server.runtime.daemon import Daemon
 from gestured.server.runtime.hub import Closed, Subscriber
+from gestured.server.runtime.reload import load_reader
 from gestured.server.trials.trial import Cue, Plan, Trial
 from gestured.server.web.connection import accepted, first_of, heard_from
 from gestured.server.web.injection import first_problem
@@ -82,7 +83,10 @@ class Trials:
     def _result(self, trial: Trial) -> dict[str, Any]:
         """The saved file is replayed, so that these are the figures that `gestured score` gives."""
         recording = RawRecording(trial.path)
-        gestures = list(recognize(recording, load_recognizer(self._daemon.settings)))
+        settings = self._daemon.settings
+        model = load_reader(settings).model
+        recognizer = Recognizer(model, threshold=settings.threshold, pairing_ms=settings.pairing_ms)
+        gestures = list(recognize(recording, recognizer))
         score = score_recording(gestures, trial.labels, recording.end_us)
         return {
             "type": "result",
