@@ -1,9 +1,13 @@
 """Daemons in processes of their own, and a browser."""
 
+import json
+import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
+import time
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -16,6 +20,7 @@ from gestured.assets import DEMO_RECORDING
 from gestured.sources.raw_writer import RawWriter
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
+FAKE_HAL = Path(__file__).parents[1] / "camera" / "fake"
 PATIENCE_MS = 120_000
 
 
@@ -46,7 +51,37 @@ class Service:
 
     def await_clients(self, count):
         while httpx.get(f"{self.url}/v1/status", timeout=None, trust_env=False).json()["clients"] != count:
-            pass
+            time.sleep(0.02)
+
+
+class CameraService(Service):
+    """On the fake camera, which shows the demo while it is plugged in."""
+
+    def __init__(self, folder):
+        self._config, self.camera = folder / "gestured.toml", folder / "camera.raw"
+        super().__init__("serve", "--config", self._config)
+
+    def configure(self, **settings):
+        self._config.write_text("".join(f"{key} = {json.dumps(value)}\n" for key, value in settings.items()))
+        return self
+
+    def reload(self, **settings):
+        self.configure(**settings)
+        self.process.send_signal(signal.SIGHUP)
+
+    def plug(self):
+        self.camera.symlink_to(DEMO_RECORDING)
+
+    def unplug(self):
+        self.camera.unlink()
+
+
+@pytest.fixture
+def camera_service(tmp_path, monkeypatch):
+    daemon = CameraService(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(FAKE_HAL), prepend=os.pathsep)
+    monkeypatch.setenv("FAKE_CAMERA", str(daemon.camera))
+    return daemon
 
 
 @pytest.fixture(scope="session")
@@ -100,6 +135,16 @@ def page(browser):
         page.on("request", lambda request: "//127.0.0.1:" in request.url or faults.append(request.url))
         yield page
     assert not faults
+
+
+@pytest.fixture
+def set_hidden(page):
+    """Headless Chromium never hides a tab by itself."""
+    script = """(hidden) => {
+        Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
+        document.dispatchEvent(new Event("visibilitychange"));
+    }"""
+    return partial(page.evaluate, script)
 
 
 @pytest.fixture(scope="session")

@@ -1,14 +1,18 @@
 import json
 import zlib
+from contextlib import ExitStack
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from websockets.exceptions import InvalidStatus
+from websockets.exceptions import ConnectionClosedError, InvalidStatus
 from websockets.sync.client import connect
 
-from gestured import Recognizer, read_raw
+from gestured import read_raw
 from gestured.assets import DEMO_RECORDING
+from gestured.recognition.models.model import Model
+from gestured.recognition.reader import HandReader
+from gestured.server.web.view import MAX_VIEWERS
 from gestured.sources.playback import Playback
 from gestured.sources.raw import RawRecording
 from gestured.sources.source import Reached
@@ -22,7 +26,25 @@ def as_page(daemon, path):
 
 
 def receive(socket, **wanted):
-    return next(message for message in map(json.loads, socket) if wanted.items() <= message.items())
+    """The first such message. The cues before it are confirmed."""
+    for message in map(json.loads, socket):
+        if wanted.items() <= message.items():
+            return message
+        if message["type"] == "cue":
+            socket.send(json.dumps({"type": "shown", "cue": message["number"]}))
+    pytest.fail(f"closed before {wanted}")
+
+
+def next_frame(socket):
+    """With its picture, if one came."""
+    socket.send("next")
+    picture = b""
+    for data in socket:
+        if isinstance(data, bytes):
+            picture = zlib.decompress(data)
+        elif (message := json.loads(data))["type"] == "frame":
+            return message, picture
+    pytest.fail("closed before a frame")
 
 
 @pytest.fixture(scope="module")
@@ -44,31 +66,47 @@ def test_only_the_daemons_own_page_may_watch_or_record(private, path, origin):
         pass
 
 
-def test_with_the_preview_off_scores_come_but_no_picture(private):
+def test_with_the_preview_off_every_steps_scores_come_but_no_picture(private):
     with as_page(private, "/v1/view") as socket:
-        setup = json.loads(socket.recv())
-        socket.send("next")
-        frame = json.loads(socket.recv())
-    assert not setup["picture"]
-    assert len(frame["steps"][0]["scores"]) == len(setup["classes"])
+        state, steps = json.loads(socket.recv()), []
+        while not any(step["hands"] for step in steps):
+            frame, picture = next_frame(socket)
+            steps += frame["steps"]
+            assert not picture
+        receive(socket, type="state")
+        steps += next_frame(socket)[0]["steps"]
+    assert not state["picture"]
+    assert {len(hand["scores"]) for step in steps for hand in step["hands"]} == {len(state["classes"])}
+    assert len(set(np.diff([step["t_us"] for step in steps]).tolist())) == 1
+
+
+def test_one_page_too_many_is_told_why(private):
+    with ExitStack() as pages:
+        for _ in range(MAX_VIEWERS):
+            pages.enter_context(as_page(private, "/v1/view")).recv()
+        with (
+            pytest.raises(ConnectionClosedError, match="pages are open"),
+            as_page(private, "/v1/view") as last,
+        ):
+            last.recv()
 
 
 def test_the_picture_is_the_surface_that_the_model_read(service):
     playing = service("serve", "--replay", DEMO_RECORDING, "--loop", "--wait-for-subscriber")
-    with playing as daemon, as_page(daemon, "/v1/view") as socket:
-        step_us, picture = json.loads(socket.recv())["step_us"], b""
+    with playing as daemon, as_page(daemon, "/v1/view") as socket, as_page(daemon, "/v1/gestures"):
+        picture = b""
         while not any(picture):
-            socket.send("next")
-            picture, frame = zlib.decompress(socket.recv()), json.loads(socket.recv())
-    recognizer, no_waiting = Recognizer(), SimpleNamespace(now=float, sleep=float)
+            frame, picture = next_frame(socket)
+    reader, no_waiting = HandReader(Model.load(None)), SimpleNamespace(now=float, sleep=float)
+    step_us = reader.model.manifest.step_us
     for item in Playback(RawRecording(DEMO_RECORDING), "", step_us, loop=True).stream(no_waiting):
         if isinstance(item, np.ndarray):
-            recognizer.feed(item)
+            list(reader.steps(item))
         elif isinstance(item, Reached):
             if item.t_us == frame["steps"][-1]["t_us"]:
                 break
-            list(recognizer.reader.steps_until(item.t_us))
-    assert picture == recognizer.reader.surface.planes[0].tobytes()
+            list(reader.steps_until(item.t_us))
+    assert picture == reader.surface.planes[0].tobytes()
 
 
 def test_a_trial_is_refused_while_no_folder_is_named(quiet):
@@ -90,11 +128,11 @@ def test_a_bad_plan_is_refused_by_name_and_leaves_no_file(private, folder, chang
 def test_one_trial_runs_at_a_time_and_a_stopped_one_is_scored(private):
     with as_page(private, "/v1/trial") as first:
         first.send(json.dumps(PLAN))
-        receive(first, done=1)
+        receive(first, saved=1)
         with as_page(private, "/v1/trial") as second:
             second.send(json.dumps(PLAN))
             assert "another trial" in receive(second, type="refusal")["reason"]
-        first.send("stop")
+        first.send(json.dumps({"type": "stop", "why": "stopped"}))
         result = receive(first, type="result")
     pinches = result["gestures"]["pinch"]
     assert result["interruption"] == "it was stopped"
@@ -104,20 +142,56 @@ def test_one_trial_runs_at_a_time_and_a_stopped_one_is_scored(private):
 def test_a_trial_keeps_its_prompts_when_the_page_closes(private, folder):
     with as_page(private, "/v1/trial") as socket:
         socket.send(json.dumps(PLAN | {"wearer": "left-early"}))
-        receive(socket, done=1)
+        receive(socket, saved=1, part="prompt")
     private.await_clients(0)
     (notes,) = (folder / "left-early").glob("*.trial.json")
-    assert json.loads(notes.read_bytes())["interruption"] == "the page was closed"
+    assert json.loads(notes.read_bytes())["interruption"].startswith("the page was closed")
 
 
-@pytest.mark.parametrize("signal", ["terminate", "kill"])
-def test_a_trial_keeps_its_prompts_when_the_daemon_goes(busy_service, tmp_path, signal):
+def test_a_key_discards_its_trial_once_and_a_path_discards_nothing(private, folder):
+    def discard(key):
+        with as_page(private, "/v1/trial") as socket:
+            socket.send(json.dumps({"discard": key}))
+            return {json.loads(text)["type"] for text in socket} - {"alive"}
+
+    with as_page(private, "/v1/trial") as socket:
+        socket.send(json.dumps(PLAN | {"wearer": "discarded", "repeats": 1}))
+        result = receive(socket, type="result")
+    assert discard(result["file"]) == {"refusal"}
+    assert len(list((folder / "discarded").iterdir())) == 3
+    assert [discard(result["key"]) for _ in range(2)] == [{"discarded"}, {"refusal"}]
+    assert not (folder / "discarded").exists()
+
+
+def test_a_page_that_falls_silent_ends_the_idle_part(private):
+    with as_page(private, "/v1/trial") as socket:
+        socket.send(json.dumps(PLAN | {"gestures": [], "idle_s": 3600}))
+        result = receive(socket, type="result")
+    assert result["interruption"].startswith("the page stopped answering")
+
+
+def test_a_reload_that_turns_trials_off_ends_the_recording(camera_service):
+    camera_service.plug()
+    with camera_service.configure(trials="trials") as daemon:
+        with as_page(daemon, "/v1/view") as view:
+            receive(view, source="streaming")
+        with as_page(daemon, "/v1/trial") as socket:
+            socket.send(json.dumps(PLAN | {"rest_s": 10}))
+            receive(socket, type="alive")
+            daemon.await_clients(1)
+            daemon.reload()
+            assert "a reload" in receive(socket, type="result")["interruption"]
+
+
+@pytest.mark.parametrize(("signal", "cause"), [("terminate", "stopped"), ("kill", "was killed")])
+def test_a_trial_keeps_its_prompts_when_the_daemon_goes(busy_service, tmp_path, signal, cause):
     with busy_service("--trials", tmp_path) as daemon, as_page(daemon, "/v1/trial") as socket:
         socket.send(json.dumps(PLAN))
-        receive(socket, done=2)
+        receive(socket, saved=2, part="prompt")
         getattr(daemon.process, signal)()
         daemon.process.wait()
     (path,) = tmp_path.rglob("*.raw")
     labels = read_labels(labels_path(path))
-    assert len(labels) >= 2
+    assert len(labels) == 2
     assert max(events["t"].max() for events in read_raw(path)) > labels[0].start_us
+    assert cause in json.loads(path.with_suffix(".trial.json").read_bytes())["interruption"]

@@ -1,28 +1,37 @@
-"""`/v1/trial`: the page sends a plan, is sent cues and then the score, and may send anything to stop."""
+"""`/v1/trial`: the page sends a plan to run a trial, or a result's key to discard it."""
 
 import asyncio
-from collections.abc import Callable
-from dataclasses import asdict
+import json
+import secrets
+from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from starlette.websockets import WebSocket
 
-from gestured.decisions.recognizer import Recognizer
 from gestured.errors import GesturedError
 from gestured.protocol import MESSAGE, CloseCode, StatusMessage, Subscription
 from gestured.server.runtime.daemon import Daemon
-from gestured.server.runtime.hub import Closed, Subscriber
-from gestured.server.runtime.reload import load_reader
-from gestured.server.trials.trial import Cue, Plan, Trial
-from gestured.server.web.connection import accepted, first_of, heard_from
+from gestured.server.runtime.subscriber import Closed, Subscriber
+from gestured.server.trials.conversation import DISCONNECTED, Conversation, send_signs_of_life
+from gestured.server.trials.files import TrialFiles, delete_trial
+from gestured.server.trials.plan import Plan
+from gestured.server.trials.result import trial_result
+from gestured.server.trials.trial import Trial
+from gestured.server.web.connection import accepted, first_of, until_gone
+from gestured.server.web.guard import refusal
 from gestured.server.web.injection import first_problem
-from gestured.sources.raw import RawRecording
+from gestured.settings import Settings
+from gestured.sources.camera import CameraSource
+from gestured.sources.camera.provenance import header_lines, provenance
 from gestured.sources.source import Item
-from gestured.tools.replay import recognize
-from gestured.tools.scoring import Counts, score_recording
 
-PLAN_TIMEOUT_S = 10.0
+REQUEST_TIMEOUT_S = 10.0
+CHECK_EVERY_S = 0.25
+
+
+class Discard(BaseModel):
+    discard: str
 
 
 class Trials:
@@ -30,86 +39,116 @@ class Trials:
 
     def __init__(self, daemon: Daemon) -> None:
         self._daemon = daemon
+        self._running = asyncio.Lock()
         self._trial: Trial | None = None
+        self._discardable: dict[str, Path] = {}
         daemon.pipeline.item_observers.append(self._observe)
 
     async def serve(self, socket: WebSocket) -> None:
         async with accepted(socket):
-            with self._daemon.hub.subscribe(Subscription(gestures=())) as subscriber:
-                plan = await asyncio.wait_for(socket.receive(), PLAN_TIMEOUT_S)
-                try:
-                    await socket.send_json(await self._run(socket, subscriber, plan.get("text") or ""))
-                except GesturedError as error:
-                    await socket.send_json({"type": "refusal", "reason": str(error)})
+            request = await asyncio.wait_for(socket.receive(), REQUEST_TIMEOUT_S)
+            await first_of(self._answer(socket, request.get("text") or ""), send_signs_of_life(socket))
             raise Closed(CloseCode.ENDED, "the trial is over")
 
-    async def _run(self, socket: WebSocket, subscriber: Subscriber, plan: str) -> dict[str, Any]:
-        cues: asyncio.Queue[Cue | None] = asyncio.Queue()
-        loop = asyncio.get_running_loop()
-        self._trial = trial = self._begin(plan, lambda cue: loop.call_soon_threadsafe(cues.put_nowait, cue))
+    async def _answer(self, socket: WebSocket, request: str) -> None:
         try:
-            await first_of(_prompt(socket, cues), _heed_page(socket, trial), _heed_source(subscriber, trial))
-        finally:
-            trial.stop("the daemon stopped")
-            self._trial = None
-        await socket.send_json({"type": "scoring"})
-        return await asyncio.to_thread(self._result, trial)
+            answer = self._discard(request) or await self._run(socket, request)
+        except GesturedError as error:
+            answer = {"type": "refusal", "reason": str(error)}
+        # Escaped to ASCII, since a folder's name need not be UTF-8.
+        await socket.send_text(json.dumps(answer))
 
-    def _begin(self, text: str, tell: Callable[[Cue | None], Any]) -> Trial:
-        folder, hub = self._daemon.settings.trials, self._daemon.hub
+    def _discard(self, request: str) -> dict[str, Any] | None:
+        """None if the request is for something else."""
+        try:
+            key = Discard.model_validate_json(request).discard
+        except ValidationError:
+            return None
+        if key not in self._discardable:
+            raise GesturedError("the daemon has restarted since this trial. Delete its three files by hand")
+        try:
+            delete_trial(self._discardable[key])
+        except OSError as error:
+            raise GesturedError(f"cannot delete {error.filename}: {error.strerror}") from None
+        # The name is free again, so a second request must not delete whatever takes it.
+        del self._discardable[key]
+        return {"type": "discarded"}
+
+    async def _run(self, socket: WebSocket, request: str) -> dict[str, Any]:
+        if self._running.locked():
+            raise GesturedError("another trial is running. Wait for its end, or stop it")
+        settings, conversation = self._daemon.settings, Conversation(socket)
+        conditions = self._conditions()
+        async with self._running:
+            with self._daemon.hub.subscribe(Subscription(gestures=())) as subscriber:
+                self._trial = trial = await asyncio.to_thread(self._begin, request, conversation)
+                try:
+                    await first_of(
+                        conversation.prompt(trial),
+                        conversation.listen(trial),
+                        _heed_source(subscriber, trial),
+                        self._heed_daemon(socket, trial, conditions),
+                    )
+                except Closed:
+                    trial.stop("the daemon stopped")
+                    raise
+                finally:
+                    trial.stop(DISCONNECTED)
+                    self._trial = None
+        return await self._score(socket, trial, settings)
+
+    async def _score(self, socket: WebSocket, trial: Trial, settings: Settings) -> dict[str, Any]:
+        await socket.send_json({"type": "scoring"})
+        # An unread message would hold up the answers to uvicorn's pings, and it would close the socket.
+        reading = asyncio.create_task(until_gone(socket))
+        try:
+            result = await asyncio.to_thread(trial_result, trial, settings)
+        except GesturedError as error:
+            raise GesturedError(f"it is saved as {trial.files.path}, but cannot be scored: {error}") from None
+        finally:
+            reading.cancel()
+        if path := trial.files.path:
+            self._discardable[key := secrets.token_hex(8)] = path
+            result["key"] = key
+        return result
+
+    def _begin(self, request: str, conversation: Conversation) -> Trial:
+        folder, report = self._daemon.settings.trials, self._daemon.report()
         if folder is None:
             raise GesturedError("trials are off. Start the daemon with --trials FOLDER")
-        if self._trial:
-            raise GesturedError("another trial is running. Wait for its end, or stop it")
-        if hub.status.source not in ("streaming", "standby"):
-            raise GesturedError(f"no source is open ({hub.status.detail}). Try again when one is")
+        if report.source not in ("streaming", "standby"):
+            raise GesturedError(f"no source is open ({report.detail}). Try again when one is")
         try:
-            plan = Plan.model_validate_json(text)
+            plan = Plan.model_validate_json(request)
         except ValidationError as error:
-            raise GesturedError(first_problem(error)) from None
-        if not set(plan.gestures) <= set(hub.dispatcher.manifest.published):
-            raise GesturedError(f"gestures: choose among {', '.join(hub.dispatcher.manifest.published)}")
+            raise GesturedError(first_problem(error).replace("Value error, ", "")) from None
+        if not set(plan.gestures) <= set(report.gestures):
+            raise GesturedError(f"gestures: choose among {', '.join(report.gestures)}")
+        source, manifest = self._daemon.pipeline.source, self._daemon.pipeline.reader.model.manifest
+        camera = source.setup if isinstance(source, CameraSource) else None
         try:
-            return Trial(folder, plan, self._daemon.pipeline.reader.model.manifest.step_us, tell)
+            files = TrialFiles(folder, plan.wearer, header_lines(camera, manifest))
         except OSError as error:
             raise GesturedError(
                 f"cannot write in {folder}: {error.strerror}. Give --trials a folder that it can write in"
             ) from None
+        return Trial(files, plan, manifest.step_us, provenance(camera, manifest), conversation.tell)
 
     def _observe(self, item: Item) -> None:
         if trial := self._trial:
             trial.take(item)
 
-    def _result(self, trial: Trial) -> dict[str, Any]:
-        """The saved file is replayed, so that these are the figures that `gestured score` gives."""
-        recording = RawRecording(trial.path)
-        settings = self._daemon.settings
-        model = load_reader(settings).model
-        recognizer = Recognizer(model, threshold=settings.threshold, pairing_ms=settings.pairing_ms)
-        gestures = list(recognize(recording, recognizer))
-        score = score_recording(gestures, trial.labels, recording.end_us)
-        return {
-            "type": "result",
-            "file": str(trial.path),
-            "done": len(trial.labels),
-            "total": len(trial.prompts),
-            "interruption": trial.interruption,
-            "gestures": {name: _figures(counts) for name, counts in score.gestures.items()},
-            "macro_f1": score.macro_f1,
-        }
+    async def _heed_daemon(self, socket: WebSocket, trial: Trial, conditions: object) -> None:
+        """Stop when the daemon hangs, or a reload changes what the trial began with."""
+        daemon = self._daemon
+        while self._conditions() == conditions and not refusal(socket, daemon.settings):
+            if fault := daemon.why_unhealthy():
+                return trial.stop(fault)
+            await asyncio.sleep(CHECK_EVERY_S)
+        return trial.stop("a reload changed the model, the token or the trials' folder")
 
-
-def _figures(counts: Counts) -> dict[str, float]:
-    return asdict(counts) | {"precision": counts.precision, "recall": counts.recall, "f1": counts.f1}
-
-
-async def _prompt(socket: WebSocket, cues: asyncio.Queue[Cue | None]) -> None:
-    while cue := await cues.get():
-        await socket.send_json({"type": "cue", **asdict(cue)})
-
-
-async def _heed_page(socket: WebSocket, trial: Trial) -> None:
-    trial.stop("it was stopped" if await heard_from(socket) else "the page was closed")
+    def _conditions(self) -> object:
+        return self._daemon.settings.trials, self._daemon.pipeline.reader.model.manifest
 
 
 async def _heed_source(subscriber: Subscriber, trial: Trial) -> None:

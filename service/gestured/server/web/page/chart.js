@@ -1,6 +1,6 @@
 // Plots the scores of the last seconds of sensor time against the threshold.
 
-import { byId, element } from "./common.js";
+import { byId, element, whenChanged } from "./common.js";
 import { colour, tinted, title } from "./vocabulary.js";
 
 const SPAN_US = 10e6;
@@ -13,7 +13,12 @@ let steps = [];
 
 new ResizeObserver(() => setup && draw()).observe(canvas);
 
-export function setUpChart(given) {
+export function setUpChart({ classes, gestures, threshold }) {
+  configure({ classes, published: gestures, threshold });
+}
+
+const configure = whenChanged((given) => {
+  if (String(given.classes) !== String(setup?.classes)) steps = [];
   setup = given;
   const { published } = setup;
   byId("legend").replaceChildren(
@@ -21,12 +26,13 @@ export function setUpChart(given) {
     element("span", { className: "quiet", title: "Returns, rest and other motion" }, "Other classes"),
   );
   draw();
+});
+
+export function clearChart() {
+  if (steps.splice(0).length) draw();
 }
 
-export function restartChart() {
-  steps = [];
-}
-
+/** Every step is drawn, since a gesture's score may be high for only one. Of two hands, the higher score is. */
 export function plot(fresh) {
   for (const step of fresh) {
     if (step.t_us <= steps.at(-1)?.t_us) steps = [];
@@ -36,6 +42,10 @@ export function plot(fresh) {
   draw();
 }
 
+/** Both pinch classes mean that the fingers have closed, so it is their sum that meets the threshold. */
+const scoredBy = (name) =>
+  name === "pinch" && setup.published.includes("double_pinch") ? [name, "double_pinch"] : [name];
+
 function draw() {
   const { clientWidth: width, clientHeight: height } = canvas;
   const style = getComputedStyle(canvas);
@@ -44,8 +54,11 @@ function draw() {
     width - MARGIN.right - ((nowUs - t_us) / SPAN_US) * (width - MARGIN.left - MARGIN.right);
   const y = (score) => height - MARGIN.bottom - score * (height - MARGIN.top - MARGIN.bottom);
   const level = (score) => [nowUs - SPAN_US, nowUs].map((t_us) => [x(t_us), y(score)]);
-  const curve = (name) =>
-    steps.map((step) => [x(step.t_us), y(step.scores[setup.classes.indexOf(name)] ?? 0)]);
+  const curve = (name) => {
+    const columns = scoredBy(name).map((each) => setup.classes.indexOf(each));
+    const score = ({ scores }) => columns.reduce((sum, column) => sum + (scores[column] ?? 0), 0);
+    return steps.map(({ t_us, hands }) => [x(t_us), y(Math.max(0, ...hands.map(score)))]);
+  };
 
   canvas.width = width * devicePixelRatio;
   canvas.height = height * devicePixelRatio;

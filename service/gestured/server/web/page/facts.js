@@ -1,17 +1,21 @@
 // The daemon's model, settings and timings.
 
-import { byId, element, request } from "./common.js";
+import { byId, element, setText } from "./common.js";
 
 const AVERAGED_MS = 2000;
 
 let before;
 
-export async function fetchStatus() {
-  const status = await request("/v1/status").then((response) => response.json());
-  byId("model").textContent = `${status.model} on ${status.provider}`;
-  byId("pairing").textContent = `${status.pairing_ms} ms`;
+export function showFacts(daemon) {
+  setText("model", daemon ? `${daemon.model} on ${daemon.provider}` : "–");
+  setText("hand-setting", daemon?.hand ?? "–");
+  setText("pairing", daemon ? `${daemon.pairing_ms} ms` : "–");
+}
+
+export function clearTimings() {
   before = null;
-  return status;
+  byId("rate").textContent = byId("step-time").textContent = "–";
+  byId("stages").replaceChildren();
 }
 
 /** `stages` holds each stage's total seconds and runs, so the differences give recent means. */
@@ -28,7 +32,7 @@ export function showTimings({ steps, stages }) {
   byId("rate").textContent = ((1000 * before.steps) / (now.at - before.at)).toFixed(1);
   byId("step-time").textContent = `${total.toFixed(2)} ms`;
   byId("stages").replaceChildren(
-    ...means.map(([name, ms]) => element("li", {}, element("b", {}, ms.toFixed(2)), name)),
+    ...means.map(([name, ms]) => element("li", {}, name, element("b", {}, ms.toFixed(2)))),
   );
   before = now;
 }

@@ -1,45 +1,27 @@
-// The cards that show how to make each gesture, and inject it where that is allowed.
+// The cards that show how to make each gesture, and the advice for a webcam or a video.
 
-import { byId, element, request } from "./common.js";
+import { byId, element, whenChanged } from "./common.js";
 import { art, help, tinted, title } from "./vocabulary.js";
 
-let buttons = [];
+export function setUpGuide({ gestures, medium }) {
+  byId("video-card").hidden = medium !== "webcam" && medium !== "video";
+  byId("webcam-advice").hidden = medium !== "webcam";
+  makeCards(gestures);
+}
 
-addEventListener("keydown", (event) => {
-  const plain = !(event.ctrlKey || event.altKey || event.metaKey || event.repeat);
-  if (plain && !byId("live-view").hidden) buttons.find((button) => button.value === event.key)?.click();
-});
-
-export function setUpGuide({ published, inject }) {
-  buttons = inject ? published.map(injectButton) : [];
+const makeCards = whenChanged((gestures) => {
   byId("guide").replaceChildren(
-    ...published.map((name, index) => {
+    ...gestures.map((name) => {
       const words = [element("h3", {}, title(name)), element("p", { className: "quiet" }, help(name))];
-      const card = element("li", {}, art(name, published), ...words, buttons[index] ?? "");
+      const card = element("li", {}, art(name, gestures), ...words);
       card.dataset.gesture = name;
-      return tinted(card, name, published);
+      return tinted(card, name, gestures);
     }),
   );
-}
+});
 
 export function flash(name) {
   const card = [...byId("guide").children].find((each) => each.dataset.gesture === name);
   const tint = card?.style.getPropertyValue("--tint");
   card?.animate([{ borderColor: tint, background: `${tint}33`, offset: 0 }], 900);
-}
-
-function injectButton(gesture, index) {
-  const onclick = async () => {
-    const answer = await request("/v1/inject", { method: "POST", body: JSON.stringify({ gesture }) })
-      .then((response) => response.json())
-      .catch(() => ({ reason: "the daemon does not answer" }));
-    byId("inject-note").textContent = answer.ok ? "" : `Not injected: ${answer.reason}`;
-  };
-  const ariaLabel = `Inject ${title(gesture).toLowerCase()}`;
-  return element(
-    "button",
-    { onclick, ariaLabel, value: index + 1 },
-    "Inject ",
-    element("kbd", {}, index + 1),
-  );
 }

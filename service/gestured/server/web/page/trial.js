@@ -1,114 +1,122 @@
-// The trial app. The daemon times the prompts and keeps the files; the page only shows them.
+// Runs a trial. The daemon times the cues and keeps the files; the page shows each cue and confirms it.
 
-import { byId, element, openSocket } from "./common.js";
+import { byId, setNote } from "./common.js";
+import { forgetWearer, published, readPlan } from "./plan.js";
+import { showResult } from "./result.js";
+import { keepScreenOn, letScreenLock } from "./screen.js";
+import { openSocket } from "./socket.js";
 import { art, help, title } from "./vocabulary.js";
 
-const form = byId("plan");
-let published = [];
-let socket;
+const CUE_WORDS = {
+  rest: ["Rest", "Relax your hand, and keep it in view."],
+  idle: ["Carry on", "Do ordinary things with your hands, and make no gesture."],
+};
 
-form.oninput = showLength;
-form.onsubmit = (event) => {
+let socket;
+let cue;
+let lastGesture;
+let timer;
+
+byId("plan").onsubmit = (event) => {
   event.preventDefault();
   start();
 };
-byId("stop").onclick = stopTrial;
-byId("again").onclick = () => show("plan", byId("start"));
-addEventListener("keydown", ({ key }) => key === "Escape" && stopTrial());
+byId("plan").addEventListener("input", () => setNote("refusal", ""));
+byId("stop").onclick = () => stopTrial("stopped");
+byId("redo").onclick = () => {
+  send({ type: "redo", prompt: cue.begun - 1 });
+  byId("redo").disabled = true;
+};
+byId("repeat").onclick = () => show("plan", byId("start"));
+byId("again").onclick = () => {
+  forgetWearer();
+  show("plan", byId("plan").elements.wearer);
+};
+addEventListener("keydown", ({ key, ctrlKey, metaKey, repeat }) => {
+  if (key === "Escape") stopTrial("stopped");
+  if (socket && key.toLowerCase() === "r" && !(ctrlKey || metaKey || repeat)) byId("redo").click();
+});
 
-export function setUpTrial(setup) {
-  ({ published } = setup);
-  byId("trials-off").hidden = setup.trials;
-  byId("start").disabled = !setup.trials;
-  const choice = (value) =>
-    element(
-      "label",
-      {},
-      element("input", { type: "checkbox", name: "gestures", value, checked: true }),
-      title(value),
-    );
-  byId("choices").replaceChildren(byId("choices").firstElementChild, ...published.map(choice));
-  showLength();
+export function stopTrial(why) {
+  if (socket && !send({ type: "stop", why }))
+    refuse("The trial was stopped before it began. Nothing was recorded.");
 }
 
-export function stopTrial() {
-  if (socket?.readyState === WebSocket.OPEN) socket.send("stop");
-}
-
-function readPlan() {
-  const plan = { gestures: new FormData(form).getAll("gestures") };
-  for (const { name, type, value } of form.querySelectorAll(".fields [name]")) {
-    if (value) plan[name] = type === "number" ? Number(value) : value;
-  }
-  return plan;
-}
-
-function showLength() {
-  const { gestures, repeats = 0, limit_s = 0, rest_s = 0 } = readPlan();
-  const prompts = gestures.length * repeats;
-  byId("length").textContent =
-    `${prompts} prompts, about ${Math.ceil((prompts * (limit_s + rest_s)) / 60)} min`;
-}
+const send = (message) => socket?.send(JSON.stringify(message));
 
 function show(part, focused) {
   for (const id of ["plan", "stage", "result"]) byId(id).hidden = id !== part;
   focused.focus();
 }
 
+function end() {
+  socket?.close();
+  socket = null;
+  letScreenLock();
+}
+
 function refuse(reason) {
-  Object.assign(byId("refusal"), { hidden: false, textContent: reason });
+  end();
+  setNote("refusal", reason);
   show("plan", byId("start"));
+  byId("refusal").scrollIntoView({ block: "center" });
 }
 
 function start() {
   const plan = readPlan();
-  if (!plan.gestures.length) return refuse("Choose at least one gesture.");
-  byId("refusal").hidden = true;
-  showWords("Get ready", "Waiting for the sensor.");
-  byId("progress").textContent = "";
+  cue = lastGesture = null;
+  setNote("refusal", "");
+  showWords("Get ready", "Waiting for the sensor.", "Not recording yet");
   show("stage", byId("stop"));
+  keepScreenOn();
   const handlers = {
+    alive: () => send({ type: "alive" }),
     cue: showCue,
-    scoring: () => showWords("Scoring…", ""),
-    result: showResult,
-    refusal: ({ reason }) => refuse(`The trial cannot run: ${reason}.`),
+    scoring: () => showWords("Scoring…", "", "The recording has ended"),
+    result(result) {
+      end();
+      showResult(result);
+      show("result", byId("again"));
+    },
+    refusal: ({ reason }) => refuse(`The trial ${cue ? "has ended" : "cannot run"}: ${reason}.`),
   };
-  socket = openSocket("/v1/trial");
-  socket.onopen = () => socket.send(JSON.stringify(plan));
-  socket.onmessage = ({ data }) => {
-    const message = JSON.parse(data);
-    handlers[message.type](message);
-  };
-  socket.onclose = ({ reason }) => {
-    if (byId("stage").hidden) return;
-    refuse(`The trial was cut off: ${reason || "the daemon does not answer"}. Finished prompts are saved.`);
-  };
+  socket = openSocket("/v1/trial", {
+    greeting: JSON.stringify(plan),
+    onMessage: (message) => handlers[message.type](message),
+    onLost: ({ detail }) => refuse(describeLoss(detail)),
+  });
 }
 
-function showWords(words, hint, picture = "") {
+function describeLoss(detail) {
+  if (!cue) return `The trial could not start: ${detail}. Nothing was recorded.`;
+  const saved = cue.saved
+    ? `At least ${cue.saved} of its ${cue.total} prompts are saved`
+    : "No prompt is known to be saved";
+  return `The trial was cut off: ${detail}. ${saved}.`;
+}
+
+function showWords(words, hint, progress, picture = "") {
   byId("cue").textContent = words;
   byId("cue-help").textContent = hint;
+  byId("progress").textContent = progress;
   byId("cue-art").replaceChildren(picture);
+  byId("redo").disabled = true;
+  byId("redo-what").textContent = "";
+  timer?.cancel();
 }
 
-function showCue({ gesture, done, total, seconds }) {
-  if (gesture) showWords(title(gesture), help(gesture), art(gesture, published));
-  else showWords(done ? "Rest" : "Get ready", "Rest your thumb on your index finger.");
-  byId("progress").textContent = `Recording · ${done} of ${total} done`;
-  byId("timer").firstElementChild.animate({ scale: ["1 1", "0 1"] }, 1000 * seconds);
-}
-
-function showResult({ file, done, total, interruption, gestures, macro_f1 }) {
-  const ratio = (value, cases) => (cases ? value.toFixed(2) : "–");
-  const rows = Object.entries(gestures).map(([name, { tp, fp, fn, precision, recall, f1 }]) => {
-    const cells = [ratio(precision, tp + fp), ratio(recall, tp + fn), f1.toFixed(2), tp, fp, fn];
-    const head = element("th", { scope: "row" }, title(name));
-    return element("tr", {}, head, ...cells.map((cell) => element("td", {}, cell)));
-  });
-  byId("figures").replaceChildren(...rows);
-  byId("outcome").textContent =
-    `${done} of ${total} prompts${interruption ? `; cut short: ${interruption}` : ""}`;
-  byId("macro-f1").textContent = ratio(macro_f1, rows.length);
-  byId("file").textContent = file;
-  show("result", byId("again"));
+function showCue(next) {
+  const { number, part, gesture, begun, total, seconds } = next;
+  const redoing = part === "rest" && begun < (cue?.begun ?? 0);
+  cue = next;
+  lastGesture = part === "rest" && !redoing ? lastGesture : gesture;
+  const progress = `Recording · ${part === "idle" ? "idle part" : `${begun} of ${total}`}`;
+  if (gesture) showWords(title(gesture), help(gesture), progress, art(gesture, published));
+  else if (part === "idle" || lastGesture) showWords(...CUE_WORDS[part], progress);
+  else showWords(redoing ? "Once more" : "Get ready", CUE_WORDS.rest[1], progress);
+  byId("redo").disabled = !lastGesture;
+  byId("redo-what").textContent = lastGesture ? title(lastGesture).toLowerCase() : "";
+  timer = byId("timer").firstElementChild.animate({ scale: ["1 1", "0 1"] }, 1000 * seconds);
+  // A page that is not being painted gets no frame, and so confirms nothing.
+  requestAnimationFrame(() => cue === next && send({ type: "shown", cue: number }));
 }

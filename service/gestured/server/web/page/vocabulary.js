@@ -21,7 +21,7 @@ const KNOWN = {
     art: `${SWIPE}<path class="arrow" d="M62 14h32m-8-8 8 8-8 8"/>`,
   },
   pinch: {
-    help: "Tap the tips of your thumb and index finger together once, and let go.",
+    help: "Tap the tips of your thumb and index finger together once, from any pose, and let go.",
     art: PINCH + TAP(34),
   },
   double_pinch: {
