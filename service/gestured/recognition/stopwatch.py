@@ -1,8 +1,18 @@
 """The time spent in each of the five stages."""
 
+from enum import IntEnum
 from time import perf_counter
 
-STAGES = ("downsample", "locator", "crop", "features", "classify")
+
+class Stage(IntEnum):
+    DOWNSAMPLE = 0
+    LOCATOR = 1
+    CROP = 2
+    FEATURES = 3
+    CLASSIFY = 4
+
+
+STAGES = tuple(stage.name.lower() for stage in Stage)
 
 
 class Stopwatch:
@@ -16,8 +26,8 @@ class Stopwatch:
     def start(self) -> None:
         self._mark = perf_counter()
 
-    def lap(self, stage: int) -> None:
-        """Charge the time since the last mark to `stage`, counted from 1."""
+    def lap(self, stage: Stage) -> None:
+        """Charge the time since the last mark to `stage`."""
         before, self._mark = self._mark, perf_counter()
-        self.seconds[stage - 1] += self._mark - before
-        self.runs[stage - 1] += 1
+        self.seconds[stage] += self._mark - before
+        self.runs[stage] += 1

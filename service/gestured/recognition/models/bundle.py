@@ -1,33 +1,36 @@
-"""A model bundle: a folder with two graphs, the float layers and a manifest."""
+"""A model bundle: a folder with a manifest and a graph for each of stages 2 to 5."""
 
 import hashlib
-import io
 import json
-import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Self
 
-import numpy as np
-from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from gestured.errors import ModelError
+from gestured.recognition.models.format1.layers import Layers, pack_layers, unpack_layers
 from gestured.recognition.surface import SurfaceSpec
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
-LOCATOR_GRAPH = "locator.onnx"
-FEATURE_GRAPH = "features.onnx"
+LOCATOR_GRAPH, BOX_GRAPH, FEATURE_GRAPH, HEAD_GRAPH = (
+    "locator.onnx",
+    "boxes.onnx",
+    "features.onnx",
+    "head.onnx",
+)
 FLOAT_LAYERS = "layers.npz"
+FILES = {
+    1: (LOCATOR_GRAPH, FEATURE_GRAPH, FLOAT_LAYERS),
+    2: (LOCATOR_GRAPH, BOX_GRAPH, FEATURE_GRAPH, HEAD_GRAPH),
+}
+"""What lies beside the manifest, in each format."""
+
 MAX_FILE_BYTES = 64 << 20
 MAX_MANIFEST_BYTES = 1 << 20
-MAX_WEIGHT = 1e4
-"""Far above any trained weight, and low enough that stages 3 and 5 stay within a float's range."""
 
-Floats = NDArray[np.float32]
-
-Design = Literal["tracked", "helios"]
+DesignName = Literal["tracked", "helios"]
 """Whether hands are followed and remembered, or each step is read afresh as in the papers."""
 
 
@@ -38,14 +41,15 @@ class Manifest(BaseModel):
 
     format_version: int = FORMAT_VERSION
     name: str
-    design: Design = "tracked"
+    design: DesignName = "tracked"
     hands: Literal[1, 2] = Field(default=1, description="How many the tracked design follows at once")
     window_us: int
     step_us: int
     decay: float = Field(le=1000)
     channels: int = Field(multiple_of=2)
     crop_size: int = Field(ge=8, le=320)
-    memory_steps: int = Field(ge=1, le=64, description="A hand unseen for so many steps is forgotten")
+    crop_palms: float = Field(default=0.84, ge=0.1, le=10, description="The crop's side, in palm lengths")
+    memory_steps: int = Field(ge=1, le=256, description="A hand unseen for so many steps is forgotten")
     classes: tuple[str, ...]
     published: tuple[str, ...] = Field(min_length=1)
     mirrors: dict[str, str] = Field(description="What a class becomes in a mirror, if not itself")
@@ -77,15 +81,16 @@ class Manifest(BaseModel):
 @dataclass(frozen=True)
 class Bundle:
     manifest: Manifest
-    locator_graph: bytes
-    feature_graph: bytes
-    layers: dict[str, Floats]
+    graphs: dict[str, bytes]
+    """By the name of their file."""
+    layers: Layers = field(default_factory=dict)
+    """In format 1, the weights of stages 3 and 5."""
 
 
 def read_bundle(folder: Path) -> Bundle:
     """Read a bundle, and refuse one that is incomplete, altered or of a newer format."""
     manifest = _read_manifest(folder)
-    files = {name: _read(folder, name) for name in (LOCATOR_GRAPH, FEATURE_GRAPH, FLOAT_LAYERS)}
+    files = {name: _read(folder, name) for name in FILES[manifest.format_version]}
     for name, content in files.items():
         if hashlib.sha256(content).hexdigest() != manifest.sha256.get(name):
             raise ModelError(
@@ -93,21 +98,15 @@ def read_bundle(folder: Path) -> Bundle:
                 "Copy or export the bundle again"
             )
     try:
-        layers = _unpack_layers(files[FLOAT_LAYERS])
+        layers = unpack_layers(files.pop(FLOAT_LAYERS), MAX_FILE_BYTES) if FLOAT_LAYERS in files else {}
     except Exception as error:
         raise ModelError(f"{folder / FLOAT_LAYERS} is unreadable ({error}). Export it again") from error
-    return Bundle(manifest, files[LOCATOR_GRAPH], files[FEATURE_GRAPH], layers)
+    return Bundle(manifest, files, layers)
 
 
 def write_bundle(folder: Path, bundle: Bundle) -> None:
     """Write a bundle, with the hashes of its files in its manifest."""
-    layers = io.BytesIO()
-    np.savez(layers, allow_pickle=False, **bundle.layers)
-    files = {
-        LOCATOR_GRAPH: bundle.locator_graph,
-        FEATURE_GRAPH: bundle.feature_graph,
-        FLOAT_LAYERS: layers.getvalue(),
-    }
+    files = bundle.graphs | ({FLOAT_LAYERS: pack_layers(bundle.layers)} if bundle.layers else {})
     hashes = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
     files[MANIFEST] = (
         bundle.manifest.model_copy(update={"sha256": hashes}).model_dump_json(indent=2).encode() + b"\n"
@@ -115,25 +114,6 @@ def write_bundle(folder: Path, bundle: Bundle) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name, content in files.items():
         (folder / name).write_bytes(content)
-
-
-def _unpack_layers(content: bytes) -> dict[str, Floats]:
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        members = archive.infolist()
-        # zipfile inflates the other methods in one piece, whatever size a member states.
-        if any(each.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for each in members):
-            raise ValueError("it is compressed in a way that numpy does not write")
-        if sum(each.file_size for each in members) > MAX_FILE_BYTES:
-            raise ValueError(f"unpacked, it is over the limit of {MAX_FILE_BYTES >> 20} MiB")
-        layers = {}
-        for member in members:
-            with archive.open(member) as file:
-                values = np.lib.format.read_array(file, allow_pickle=False)
-            name = member.filename.removesuffix(".npy")
-            if values.dtype.kind != "f" or not (np.abs(values) <= MAX_WEIGHT).all():
-                raise ValueError(f"{name[:40]!r} must hold floats from -{MAX_WEIGHT:g} to {MAX_WEIGHT:g}")
-            layers[name] = values.astype(np.float32)
-    return layers
 
 
 def _read(folder: Path, name: str, max_bytes: int = MAX_FILE_BYTES) -> bytes:
@@ -152,9 +132,9 @@ def _read_manifest(folder: Path) -> Manifest:
     except (ValueError, RecursionError) as error:
         raise ModelError(f"{path} is not valid JSON ({error}). Copy or export the bundle again") from error
     version = fields.get("format_version") if isinstance(fields, dict) else None
-    if version != FORMAT_VERSION:
+    if version not in list(FILES):
         raise ModelError(
-            f"{path} has format version {str(version)[:40]}, and this release reads version "
+            f"{path} has format version {str(version)[:40]}, and this release reads versions 1 to "
             f"{FORMAT_VERSION}. Upgrade gestured, or export the bundle with this release"
         )
     try:

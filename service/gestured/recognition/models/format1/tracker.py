@@ -8,7 +8,7 @@ import math
 from typing import NamedTuple
 
 from gestured.events import SENSOR_SIDE
-from gestured.recognition.tracking.crop import Aim
+from gestured.recognition.models.format1.crop import Aim
 
 SMALLEST_SIDE, LARGEST_SIDE = 20.0, 130.0
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from gestured.events import SENSOR_SIDE
-from gestured.recognition.models.bundle import Floats
-from gestured.recognition.tracking.crop import Aim
+from gestured.recognition.models.format1.crop import Aim
+from gestured.recognition.step import Floats
 
 TYPICAL_BOX_SIDE = 52.0
 """Stage 3 gives a box's side as the logarithm of its ratio to this."""
@@ -21,7 +21,7 @@ HAND_REACH = 50.0
 _NO_BID = -1e4
 
 
-class Bids:
+class LocatorGrid:
     """`cells` has a row for each cell: its bid, its box's offset and size, its heading and its hand."""
 
     def __init__(self, cells: Floats) -> None:
