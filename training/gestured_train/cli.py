@@ -29,7 +29,8 @@ Shards = Annotated[int | None, typer.Option(min=1, help="Test on this many. [def
 Seed = Annotated[int, typer.Option(min=0, help="Picks the wearer and the scene.")]
 Seconds = Annotated[float, typer.Option(min=1, max=120)]
 Doing = Annotated[
-    Literal["gesturing", "fidgeting", "typing", "scrolling", "absent"], typer.Option("--activity")
+    Literal["gesturing", "fidgeting", "typing", "scrolling", "tapping", "holding", "handling", "absent"],
+    typer.Option("--activity"),
 ]
 Force = Annotated[bool, typer.Option("--force", help="Replace what is there.")]
 # The processes that torchrun starts on one machine share its cores.
@@ -68,9 +69,9 @@ def record(
 ) -> None:
     """Simulate one episode as a .raw recording with its .labels.csv."""
     from gestured.tools.labels import labels_path
+    from gestured_train.data.recordings import write_recording
     from gestured_train.recipe import load_recipe
     from gestured_train.simulation.episode import Episode
-    from gestured_train.simulation.recordings import write_recording
 
     _keep_unless(force, file, labels_path(file))
     episode = Episode(load_recipe(recipe).world, [seed], seconds, activity)
@@ -82,9 +83,11 @@ def record(
 def simulate(
     recipe: RecipeName = "default", run: RunFolder = None, workers: Workers = _CORES, ray: Ray = None
 ) -> None:
-    """Write a recipe's training shards and recordings."""
+    """Write a recipe's training shards."""
+    from gestured_train.run import TRAINING_SETS
+
     opened = _open(recipe, run, workers, ray)
-    for purpose in opened.training_sets:
+    for purpose in TRAINING_SETS:
         typer.echo(opened.simulate(purpose)[0].parent)
 
 
@@ -98,12 +101,13 @@ def train(
 ) -> None:
     """Simulate, train and evaluate: RUN/bundle and RUN/report. Run it again to resume."""
     from gestured.recognition.models.bundle import write_bundle
-    from gestured_train.learning.train import train, train_together
+    from gestured_train.learning.train import assemble, train_together
 
     opened = _open(recipe, run, workers, ray)
     if not train_together(opened):
         return
-    write_bundle(opened.bundle, train(opened))
+    write_bundle(opened.float_bundle, assemble(opened, in_float=True))
+    write_bundle(opened.bundle, assemble(opened))
     typer.echo(opened.bundle)
     if report:
         from gestured_train.evaluate import evaluate

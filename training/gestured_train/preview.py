@@ -3,12 +3,12 @@
 from pathlib import Path
 
 import numpy as np
+from gestured.recognition.tracking.crop import Aim, crop
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from gestured.events import SENSOR_SIDE
 from gestured.recognition.surface import Bytes, Surface
-from gestured.recognition.tracking.crop import Aim, crop
 from gestured_train.recipe import Recipe
 from gestured_train.simulation.episode import Episode
 from gestured_train.simulation.geometry import Array

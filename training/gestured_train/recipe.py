@@ -17,7 +17,7 @@ from pydantic import (
 )
 
 from gestured.errors import GesturedError
-from gestured.recognition.models.bundle import Design
+from gestured.recognition.models.bundle import DesignName
 from gestured.recognition.surface import SurfaceSpec
 from gestured_train.simulation.activity import Activity
 from gestured_train.simulation.episode import Episode, pick_activity
@@ -30,7 +30,7 @@ RECIPES = Path(__file__).with_name("recipes")
 Layer = tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt]
 """A convolution's channels, kernel, stride and dilation."""
 
-Phase = Literal["in_float", "rotated", "mined", "quantised"]
+Phase = Literal["in_float", "rotated", "quantised"]
 PHASES: tuple[Phase, ...] = get_args(Phase)
 
 
@@ -46,10 +46,10 @@ class Episodes(Strict):
 class Data(Strict):
     patches: Episodes = Field(description="Simulated around the hand alone, for stages 4 and 5")
     frames: Episodes = Field(description="The whole sensor, for stages 2 and 3")
-    streams: Episodes | None = Field(None, description="Run through stages 1 to 4, to calibrate stage 5")
-    mining: Episodes | None = Field(None, description="Like `patches`, but new to the first round's model")
     test_gestures: Episodes
     test_idle: Episodes
+    test_tapping: Episodes | None = None
+    test_rooms: Episodes | None = Field(None, description="With no hand in view")
 
 
 class Schedule(Strict):
@@ -63,8 +63,15 @@ class Convolutions(Strict):
     """`layers` are trained through each phase that has a schedule, in the order of `PHASES`."""
 
     layers: list[Layer] = Field(min_length=1)
+    memory: list[int] = Field([], description="The layers, from 1, that also read their input of a step ago")
     in_float: Schedule | None = None
     quantised: Schedule | None = None
+
+    @model_validator(mode="after")
+    def _check_memory(self) -> Self:
+        if not all(2 <= number <= len(self.layers) for number in self.memory):
+            raise ValueError(f"memory must name layers from 2 to {len(self.layers)}")
+        return self
 
     @property
     def phases(self) -> list[Phase]:
@@ -73,35 +80,26 @@ class Convolutions(Strict):
 
 class CropConvolutions(Convolutions):
     rotated: Schedule | None = Field(None, description="On crops turned by 25 to 40 degrees")
-    mined: Schedule | None = Field(None, description="On a first round's own aims and false gestures")
 
 
 class Head(Strict):
-    embedding: PositiveInt
-    memory_steps: int = Field(ge=1, le=64)
-    hidden: PositiveInt
-    taught: Schedule
-    mined: Schedule | None = Field(None, description="In place of `taught`, in a second round")
-    calibrated: Schedule
-    gesture_weight: PositiveFloat = Field(1, description="Less trades misses for fewer false gestures")
-    haste: float = Field(0.05, ge=0, le=1, description="More trades accuracy for earlier gestures")
-
-    @property
-    def first_round(self) -> dict[str, Any]:
-        """The settings that decide what a first round's stage 5 learns."""
-        return self.model_dump(include={"embedding", "memory_steps", "hidden", "taught", "haste"})
+    hidden: PositiveInt = Field(description="The size of the recurrent state")
+    embedding: PositiveInt = Field(description="The size of the layer after it")
+    memory_steps: int = Field(ge=1, le=256, description="How long a hand that does not move is remembered")
+    caution: float = Field(0, ge=-5, le=5, description="More trades misses for fewer false gestures")
 
 
 class Recipe(Strict):
     name: str
     seed: int = Field(ge=0)
-    design: Design = "tracked"
+    design: DesignName = "tracked"
     hands: Literal[1, 2] = 1
     labels: Literal["stroke_end", "window_share"] = "stroke_end"
     return_classes: bool = True
     world: World = World()
     surface: SurfaceSpec = SurfaceSpec()
     crop_size: int = Field(ge=8, le=128)
+    crop_palms: float = Field(1.8, ge=0.5, le=2.2, description="The crop's side, in palm lengths")
     threshold: float = Field(0.65, gt=0, lt=1)
     data: Data
     locator: Convolutions
@@ -119,23 +117,18 @@ class Recipe(Strict):
     @model_validator(mode="after")
     def _check_design(self) -> Self:
         features, tracked = self.features, self.design == "tracked"
-        needed = {
-            "head": self.head,
-            "data.streams": self.data.streams,
-            "features.quantised": features.quantised,
-        }
-        only_tracked = {"head": self.head, "features.mined": features.mined, "hands = 2": self.hands > 1}
+        only_tracked = {"head": self.head, "features.memory": features.memory, "hands = 2": self.hands > 1}
         only_helios = {
             "features.rotated": features.rotated,
             'labels = "window_share"': self.labels == "window_share",
             "return_classes = false": not self.return_classes,
         }
-        if tracked and (missing := [name for name, value in needed.items() if not value]):
-            raise ValueError(f"the tracked design needs {', '.join(missing)}")
+        if tracked and not self.head:
+            raise ValueError("the tracked design needs head")
         if foreign := [name for name, value in (only_helios if tracked else only_tracked).items() if value]:
             raise ValueError(f"the {self.design} design takes no {', '.join(foreign)}")
-        if bool(features.mined) != bool(self.data.mining):
-            raise ValueError("give both features.mined and data.mining, or neither")
+        if self.locator.memory:
+            raise ValueError("the locator takes no memory, since it does not run at every step")
         if not (self.locator.phases and (features.in_float or features.phases == ["quantised"])):
             raise ValueError("locator and features each need in_float, or quantised and no other schedule")
         return self
@@ -143,11 +136,6 @@ class Recipe(Strict):
     @property
     def classes(self) -> tuple[str, ...]:
         return tuple(name for name in CLASSES if self.return_classes or name not in HELPERS)
-
-    @property
-    def stored_surface(self) -> SurfaceSpec:
-        """What shards hold. Recipes that differ only in decay, or in a depth up to three, share them."""
-        return SurfaceSpec(self.surface.window_us, self.surface.step_us, depth=max(self.surface.depth, 3))
 
     def with_shards(self, **counts: int | None) -> Self:
         """The recipe with more or fewer shards in some sets. Those that both have are the same."""

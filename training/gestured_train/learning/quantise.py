@@ -10,6 +10,11 @@ WEIGHT_LIMIT = 63
 """Larger weights overflow the int8 kernels of x86 processors that have AVX2 but no VNNI."""
 
 
+def _rounded(values: Tensor, step: Tensor) -> Tensor:
+    """To the nearest multiple of `step`. Gradients pass as if nothing were rounded."""
+    return values + ((values / step).round() * step - values).detach()
+
+
 class QuantisedConv(nn.Module):
     """A convolution and ReLU. The output ranges from zero, so its zero point is 0."""
 
@@ -18,23 +23,24 @@ class QuantisedConv(nn.Module):
     def __init__(self, convolution: nn.Conv2d) -> None:
         super().__init__()
         self.convolution = convolution.requires_grad_()
-        self.register_buffer("ceiling", torch.zeros(()))
+        self.register_buffer("ceiling", convolution.weight.new_zeros(()))
 
     @property
-    def output_scale(self) -> float:
-        return max(float(self.ceiling), 1e-6) / 255
+    def output_scale(self) -> Tensor:
+        return self.ceiling.clamp(min=1e-6) / 255
 
     @property
     def weight_scales(self) -> Tensor:
         return self.convolution.weight.detach().abs().amax(dim=(1, 2, 3)).clamp(min=1e-6) / WEIGHT_LIMIT
 
     def forward(self, inputs: Tensor) -> Tensor:
-        layer, scales = self.convolution, self.weight_scales
-        weight = torch.fake_quantize_per_channel_affine(
-            layer.weight, scales, torch.zeros_like(scales, dtype=torch.int32), 0, -WEIGHT_LIMIT, WEIGHT_LIMIT
-        )
+        layer = self.convolution
+        weight = _rounded(layer.weight, self.weight_scales[:, None, None, None])
         outputs = torch.conv2d(inputs, weight, layer.bias, layer.stride, layer.padding, layer.dilation)
         if self.training:
-            highest = outputs.detach().max()
-            self.ceiling.lerp_(highest, 0.02 if self.ceiling > 0 else 1.0)
-        return torch.fake_quantize_per_tensor_affine(outputs, self.output_scale, 0, 0, 255)
+            # One image in a hundred may be clipped, which leaves finer steps for the others.
+            highest = outputs.detach().amax(dim=(1, 2, 3)).quantile(0.99)
+            self.ceiling.lerp_(highest, torch.where(self.ceiling > 0, 0.02, 1.0))
+        elif not self.ceiling:
+            return outputs.relu()
+        return _rounded(outputs.relu().minimum(self.ceiling), self.output_scale)

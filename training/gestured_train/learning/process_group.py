@@ -8,6 +8,7 @@ from datetime import timedelta
 
 import torch
 from torch import distributed, nn
+from torch.nn.parallel import DistributedDataParallel
 
 from gestured.errors import GesturedError
 
@@ -16,7 +17,7 @@ _PATIENCE = timedelta(hours=24)
 
 
 @dataclass(frozen=True)
-class Team:
+class ProcessGroup:
     """This process's place among them. The first keeps the checkpoints."""
 
     rank: int = 0
@@ -31,49 +32,34 @@ class Team:
         if self.size > 1:
             distributed.barrier()
 
-    @contextmanager
-    def first_goes_first(self) -> Iterator[None]:
-        """The others enter once the first has left, and find its work in the run's folder."""
-        if self.rank:
-            self.wait()
-        yield
-        if not self.rank:
-            self.wait()
-
-    @torch.no_grad()
-    def average(self, network: nn.Module) -> None:
-        """Give every process the mean gradients, batch norm statistics and activation ranges."""
-        if self.size == 1:
-            return
-        tensors = [weight.grad for weight in network.parameters() if weight.grad is not None]
-        tensors += [buffer for buffer in network.buffers() if buffer.is_floating_point()]
-        flat = torch.cat([tensor.flatten() for tensor in tensors])
-        distributed.all_reduce(flat)
-        for tensor, total in zip(tensors, torch.split(flat, [each.numel() for each in tensors]), strict=True):
-            tensor.copy_(total.view(tensor.shape) / self.size)
+    def shared(self, network: nn.Module) -> nn.Module:
+        """The network, with its gradients averaged over the processes."""
+        return DistributedDataParallel(network) if self.size > 1 else network
 
 
-ALONE = Team()
+ALONE = ProcessGroup()
 
 
 @contextmanager
-def join_team() -> Iterator[Team]:
-    """The team that `torchrun` started, or else this process alone. Each takes a GPU if there are any."""
+def join_group() -> Iterator[ProcessGroup]:
+    """The group that `torchrun` started, or else this process alone. Each takes a GPU if there are any."""
     rank, local_rank = (int(os.environ.get(name, 0)) for name in ("RANK", "LOCAL_RANK"))
     gpus = torch.cuda.device_count()
-    team = Team(rank, int(os.environ.get("WORLD_SIZE", 1)), f"cuda:{local_rank}" if gpus else "cpu")
+    group = ProcessGroup(rank, int(os.environ.get("WORLD_SIZE", 1)), f"cuda:{local_rank}" if gpus else "cpu")
     if gpus:
         if local_rank >= gpus:
             raise GesturedError(
                 f"this machine has {gpus} GPUs: give torchrun --nproc-per-node {gpus} or fewer"
             )
         torch.cuda.set_device(local_rank)
-    if team.size == 1:
-        yield team
+        torch.backends.cudnn.benchmark = True
+        torch.set_float32_matmul_precision("high")
+    if group.size == 1:
+        yield group
         return
     distributed.init_process_group("nccl" if gpus else "gloo", timeout=_PATIENCE)
     try:
-        yield team
-        team.wait()
+        yield group
+        group.wait()
     finally:
         distributed.destroy_process_group()

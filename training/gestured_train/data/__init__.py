@@ -1,0 +1,1 @@
+"""Simulated episodes as the files that training reads."""

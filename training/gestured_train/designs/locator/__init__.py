@@ -1,0 +1,1 @@
+"""Stages 2 and 3, which every design shares."""

@@ -1,0 +1,116 @@
+"""Batches for the tracked design: the network follows hands by itself, and then learns from its own crops.
+
+So it meets the errors that it will make in use, and learns to recover from them.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import torch
+from torch import Tensor
+
+from gestured.recognition.tracking.pose import CropPose, motion_inputs, next_pose
+from gestured_train.designs.tracked.clips import Clips, cut_clips, read_episodes
+from gestured_train.designs.tracked.crops import Cropper
+from gestured_train.learning.network import Batch
+from gestured_train.learning.tensors import Dice
+from gestured_train.run import Run
+from gestured_train.simulation.geometry import Rng
+
+Follow = Callable[[Tensor, Tensor, list[Tensor]], tuple[Tensor, list[Tensor]]]
+"""From one step's crops and motion inputs, and a state, to complex `(run, 3)` corrections and a new state."""
+
+BATCHES_AT_ONCE = 16
+RUN_STEPS = (16, 32, 32, 64)
+"""Short runs teach how a track starts, and long ones what to remember."""
+
+GUIDED_UNTIL = 0.12
+"""The share of training during which crops are still put on the hand, ever less often."""
+
+LOST_PALMS = 1.1
+
+
+class Rollouts:
+    """A batch's size counts steps."""
+
+    def __init__(self, run: Run, device: str, follow: Follow) -> None:
+        self._shards = run.shards("patches", partial(read_episodes, device=device))
+        self._recipe, self._follow = run.recipe, follow
+
+    def __call__(self, rng: Rng, count: int, progress: float) -> Iterator[Batch]:
+        recipe, patches = self._recipe, self._recipe.data.patches
+        available = int(patches.seconds * 1e6 / recipe.surface.step_us) - 2
+        steps = min(int(rng.choice(RUN_STEPS)), available, max(count // 2, 4))
+        runs = max(count // steps, 1)
+        episodes = min(runs * BATCHES_AT_ONCE, count * BATCHES_AT_ONCE // max(RUN_STEPS))
+        shards = self._shards.draw(rng, math.ceil(max(episodes, 1) / patches.per_shard) + 1, progress)
+        clips = cut_clips(shards, runs * BATCHES_AT_ONCE, steps, recipe.surface.step_us)
+        cropper = Cropper(clips, recipe.crop_size, recipe.crop_palms)
+        followed = roll_out(clips, cropper, self._follow, guidance=1 - progress / GUIDED_UNTIL)
+        for first in range(0, runs * BATCHES_AT_ONCE, runs):
+            yield {name: values[:, first : first + runs] for name, values in followed.items()}
+
+
+@torch.no_grad()
+def roll_out(clips: Clips, cropper: Cropper, follow: Follow, guidance: float) -> Batch:
+    """The clips' truth, with each step's crop, its pose and its motion inputs."""
+    truth = clips.truth
+    true = torch.stack([truth["centre"], truth["palm"], truth["velocity"]], dim=1)
+    steps, runs = len(true) - 1, true.shape[2]
+    dice = Dice((steps, runs), true.device)
+    found = _displaced(true[:-1], dice, _locator_errors(dice))
+    guides = _displaced(true[:-1], dice, (0.06, 0.06, 0.12, 0.2))
+    guided = dice.chance(guidance) & truth["in_view"][:-1]
+    restarts = dice.chance(torch.where(truth["in_view"][:-1], 0.01, 0.15))
+    restarts[0] = True
+    # The network has seen these episodes before, so it follows them better than it will follow others.
+    slips = dice.uniform() ** 12
+    nudges = (
+        torch.stack([dice.vector() * 0.15, dice.vector() * 0.04, dice.vector() * 0.15], dim=1)
+        * slips[:, None]
+    )
+    nudges[:, 2] = nudges[:, 2].exp()
+
+    pose, state = found[0], list[Tensor]()
+    poses, motions, images = [], [], []
+    for step in range(steps):
+        fresh = restarts[step] | _is_lost(pose, true[step])
+        pose = torch.where(fresh, found[step], torch.where(guided[step], guides[step], pose))
+        current = CropPose(*pose)
+        poses.append(pose)
+        motions.append(torch.stack(motion_inputs(current, fresh.float()), dim=1))
+        images.append(cropper(step, current))
+        corrections, state = follow(images[-1], motions[-1], state)
+        (shift, speed_up, turn), nudge = corrections.T, nudges[step]
+        pose = torch.stack(next_pose(current, shift + nudge[0], speed_up + nudge[1], turn * nudge[2]))
+    return truth | {
+        "images": torch.stack(images),
+        "motion": torch.stack(motions),
+        "pose": torch.stack(poses).transpose(1, 2),
+    }
+
+
+def _locator_errors(dice: Dice) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    roughness = dice.uniform(0.4, 1.8)
+    heading = torch.where(dice.chance(0.15), 2.0, 0.3 * roughness)
+    return 0.17 * roughness, 0.16 * roughness, heading, 0.4 * roughness
+
+
+def _displaced(true: Tensor, dice: Dice, errors: tuple[Tensor | float, ...]) -> Tensor:
+    """`errors` are the spreads of place in palms, of log size, of heading, and of velocity as a share."""
+    (centre, palm, velocity), (place, size, heading, speed) = true.unbind(dim=1), errors
+    return torch.stack(
+        [
+            centre + dice.vector() * place * palm.abs(),
+            palm * torch.complex(dice.normal() * size, dice.normal() * heading).exp(),
+            velocity * (1 - dice.uniform() * speed) + dice.vector() * speed * (0.5 * velocity.abs() + 1),
+        ],
+        dim=1,
+    )
+
+
+def _is_lost(pose: Tensor, true: Tensor) -> Tensor:
+    ratio = (pose[1] / true[1]).abs()
+    held = ((pose[0] - true[0]).abs() < LOST_PALMS * true[1].abs()) & (ratio > 0.45) & (ratio < 2)
+    return ~held
