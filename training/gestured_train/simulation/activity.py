@@ -1,134 +1,169 @@
-"""What a hand does over an episode: a Markov chain of gestures, rests and hard negatives."""
+"""What a hand does over an episode: a chain of gestures, rests and hard negatives, each checked."""
 
 from collections.abc import Callable
+from copy import copy
+from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
 
-from gestured_train.simulation.geometry import Array, log_uniform, wander
-from gestured_train.simulation.gestures import GESTURES
-from gestured_train.simulation.hand import BASE_BEND, INDEX, MIDDLE_BEND, SPREAD, THUMB, TIP_BEND
-from gestured_train.simulation.performer import UNKNOWN, Performer, Script, Span
-from gestured_train.simulation.poses import everyday_pose, fingers
+from gestured_train.simulation import fidgets, gestures, handling
+from gestured_train.simulation.contact import measured_strokes, pair_closures, pinched
+from gestured_train.simulation.geometry import Array, log_uniform, pick, wander
+from gestured_train.simulation.hand import MIDDLE
+from gestured_train.simulation.performer import FRAME_S, FRAME_US, REST, UNKNOWN, Performer, Script, Span
+from gestured_train.simulation.things import Grip, phone
 
-Activity = Literal["gesturing", "fidgeting", "typing", "scrolling", "absent"]
-
-
-def rest(performer: Performer) -> None:
-    rng = performer.rng
-    performer.hold(rng.uniform(0.7, 2) if rng.random() < 0.08 else log_uniform(rng, 0.08, 0.7))
-
-
-def change_pose(performer: Performer) -> None:
-    rng, start_us = performer.rng, performer.now_us
-    for _ in range(rng.integers(1, 4)):
-        performer.move_to(UNKNOWN, rng.uniform(0.18, 0.8), everyday_pose(rng))
-        performer.hold(log_uniform(rng, 0.03, 0.6), UNKNOWN)
-    performer.settle(UNKNOWN, rng.uniform(0.25, 0.8))
-    if rng.random() < 0.6:
-        performer.script.flourishes.append(Span(UNKNOWN, start_us, performer.now_us))
-
-
-def move_arm(performer: Performer) -> None:
-    """Turn the wrist and shift the arm with the fingers still, or wave an open hand."""
-    rng, waves = performer.rng, performer.rng.random() < 0.25
-    if waves:
-        performer.move_to(UNKNOWN, rng.uniform(0.2, 0.5), fingers(rng, 5, 5, 7))
-    performer.script.flourishes.append(performer.hold(rng.uniform(0.4, 1.5), UNKNOWN))
-    if waves:
-        performer.settle(UNKNOWN, rng.uniform(0.25, 0.7))
-
-
-def stir_thumb(performer: Performer) -> None:
-    """Movements of the thumb that are too short, too slow or too high to be a swipe."""
-    rng = performer.rng
-    match rng.choice(["twitch", "creep", "raise"]):
-        case "twitch":
-            for _ in range(rng.integers(1, 4)):
-                performer.slide(UNKNOWN, rng.uniform(0.1, 0.4), rng.uniform(-0.003, 0.003))
-        case "creep":
-            performer.slide(UNKNOWN, rng.uniform(0.7, 1.3), rng.uniform(-0.014, 0.014))
-            performer.settle(UNKNOWN, rng.uniform(0.7, 1.3))
-        case _:
-            performer.slide(
-                UNKNOWN, rng.uniform(0.15, 0.5), rng.normal(0, 0.002), lift=rng.uniform(0.005, 0.03)
-            )
-            performer.hold(log_uniform(rng, 0.02, 0.6), UNKNOWN)
-            performer.along = None
-            performer.settle(UNKNOWN, rng.uniform(0.15, 0.5))
-
-
-def wiggle(performer: Performer, seconds: float, reach: Array, hertz: float) -> None:
-    """Move each joint about the present pose by up to its `reach`, in radians."""
-    start = performer.pose
-
-    def path(progress: Array) -> Array:
-        noise = wander(performer.rng, np.linspace(0, seconds, len(progress)), hertz / 2, hertz, 5)
-        swell = np.minimum(np.sin(np.pi * progress) * 4, 1)[:, None]
-        poses: Array = start + (noise * swell)[:, :, None] * reach / 2
-        return poses
-
-    performer.follow(UNKNOWN, seconds, path)
-
-
-def stir_fingers(performer: Performer) -> None:
-    rng, reach = performer.rng, np.zeros((5, 6))
-    if rng.random() < 0.5:
-        performer.move_to(UNKNOWN, rng.uniform(0.25, 0.6), everyday_pose(rng))
-        reach[THUMB] = rng.uniform(-0.15, 0.15, 6)
-        reach[INDEX, [BASE_BEND, MIDDLE_BEND]] = rng.uniform(0, 0.3, 2)
-    reach[INDEX + 1 :, [BASE_BEND, MIDDLE_BEND]] = rng.uniform(0.05, 0.45, 2)
-    wiggle(performer, rng.uniform(0.6, 1.8), reach, rng.uniform(1, 3.5))
-    performer.settle(UNKNOWN, rng.uniform(0.3, 0.7))
-
-
-def leave(performer: Performer) -> None:
-    """Drop out of view, and come back."""
-    rng, start_us = performer.rng, performer.now_us
-    performer.move_to(
-        UNKNOWN, rng.uniform(0.4, 0.8), everyday_pose(rng) if rng.random() < 0.6 else performer.pose
-    )
-    performer.hold(rng.uniform(0.3, 1.0), UNKNOWN)
-    performer.settle(UNKNOWN, rng.uniform(0.4, 0.8))
-    performer.script.absences.append(Span(UNKNOWN, start_us, performer.now_us))
-
-
-def type_keys(performer: Performer) -> None:
-    rng, reach = performer.rng, np.zeros((5, 6))
-    performer.move_to(UNKNOWN, 0.3, fingers(rng, rng.uniform(10, 30), rng.uniform(25, 50), 5))
-    reach[:, BASE_BEND] = rng.uniform(0.1, 0.35, 5)
-    wiggle(performer, rng.uniform(1, 3), reach, rng.uniform(3, 6))
-
-
-def scroll(performer: Performer) -> None:
-    """Flick and tap a thumb over a phone that lies across the fingers."""
-    rng = performer.rng
-    grip = fingers(rng, 20, 25) if performer.along is not None else performer.pose.copy()
-    grip[THUMB] = 0
-    grip[THUMB, [SPREAD, BASE_BEND, MIDDLE_BEND, TIP_BEND]] = rng.uniform(
-        (0, -0.1, 0, 0), (0.4, 0.3, 0.5, 0.9)
-    )
-    performer.move_to(UNKNOWN, rng.uniform(0.12, 0.5), grip)
-    performer.hold(log_uniform(rng, 0.02, 0.8), UNKNOWN)
-
+Activity = Literal[
+    "gesturing", "tapping", "holding", "fidgeting", "handling", "typing", "scrolling", "absent"
+]
 
 Move = Callable[[Performer], None]
 
-_FIDGETS: dict[Move, float] = {change_pose: 3, move_arm: 2.5, stir_thumb: 3, stir_fingers: 1.5, leave: 1}
-_MOVES: dict[Activity, dict[Move, float]] = {
-    "gesturing": {kind.perform: 40 / len(GESTURES) for kind in GESTURES.values()} | _FIDGETS,
-    "fidgeting": _FIDGETS,
-    "typing": {type_keys: 1},
-    "scrolling": {scroll: 1},
-    "absent": {rest: 1},
+_REDRAWS = 6
+_FIRST_STROKE_US = 240_000
+_FIDGETS: dict[Move, float] = {
+    fidgets.change_pose: 2.5,
+    fidgets.near_miss: 2,
+    fidgets.touch_other_finger: 2,
+    fidgets.clench: 2,
+    fidgets.move_one_digit: 1.5,
+    fidgets.turn_over: 1.8,
+    fidgets.move_arm: 1.8,
+    fidgets.stir_fingers: 1.2,
+    fidgets.point: 0.8,
+    fidgets.count: 0.4,
+    fidgets.leave: 0.6,
+    partial(handling.use_thing, briefly=True): 0.7,
+}
+_HOUSEWORK: dict[Move, float] = {
+    handling.use_thing: 10,
+    handling.work_bare_handed: 2.5,
+    fidgets.point: 1,
+    fidgets.change_pose: 0.7,
+    fidgets.leave: 0.4,
 }
 
 
-def perform(performer: Performer, activity: Activity, duration_us: int) -> Script:
-    """Chain moves, with rest as the root state between them, for at least `duration_us`."""
-    moves, weights = zip(*_MOVES[activity].items(), strict=True)
-    performer.hold(performer.rng.uniform(0.1, 0.6))
-    while performer.now_us < duration_us:
-        moves[performer.rng.choice(len(moves), p=np.divide(weights, sum(weights)))](performer)
-        rest(performer)
-    return performer.script
+@dataclass(frozen=True)
+class Performance:
+    """Arrays have a row for each frame. `arm` holds offsets from the stance."""
+
+    poses: Array
+    arm: Array
+    closed: Array
+    on_track: Array
+    spans: list[Span]
+    strokes: list[Span]
+    grips: list[tuple[Grip, Span]]
+
+
+def _moves(performer: Performer, activity: Activity) -> dict[Move, float]:
+    idle = _FIDGETS | ({fidgets.stir_thumb: 6} if performer.track else {})
+    if activity == "gesturing":
+        kinds = [kind for kind in gestures.GESTURES.values() if performer.swipes or not kind.needs_track]
+        meant = {kind.perform: kind.weight for kind in kinds} | {gestures.tap_briefly: 0.22}
+        scale = 2.8 * sum(idle.values()) / sum(meant.values())
+        return idle | {move: weight * scale for move, weight in meant.items()}
+    tables: dict[Activity, dict[Move, float]] = {
+        "tapping": {gestures.tap: 1},
+        "holding": {gestures.held_pinch: 1},
+        "handling": _HOUSEWORK,
+        "typing": {fidgets.type_keys: 1},
+        "scrolling": {fidgets.scroll: 1},
+    }
+    return tables.get(activity, idle)
+
+
+def perform(performer: Performer, activity: Activity, duration_us: int) -> Performance:
+    """Chain moves with rests between them, and join the chain part of the way through.
+
+    A move is drawn again unless the fingertips meet exactly when it means them to.
+    """
+    rng, hand, moves = performer.rng, performer.hand, _moves(performer, activity)
+    lead_in_us = int(rng.integers(0, 300 if activity == "handling" else 160)) * FRAME_US
+    times = np.arange((lead_in_us + duration_us) // FRAME_US + 1) * FRAME_S
+    tremor = wander(rng, times, 0.2, 2, 30).reshape(-1, 5, 6) * log_uniform(rng, 0.001, 0.009)
+    tremor[:, MIDDLE:] *= rng.uniform(1, 3)
+    script = _begin(performer, activity, lead_in_us + duration_us)
+    while performer.now_us < lead_in_us + duration_us:
+        move, first = pick(rng, moves), performer.now_us // FRAME_US
+        for attempt in range(_REDRAWS + 1):
+            trial = copy(performer)
+            trial.script = Script([performer.pose[None]], [script.on_track[-1][-1:]])
+            if attempt < _REDRAWS:
+                move(trial)
+            fidgets.rest(trial)
+            poses = np.concatenate(trial.script.poses)
+            gaps = hand.gap(poses + tremor.take(first + np.arange(len(poses)), axis=0, mode="clip"))
+            on_track = np.concatenate(trial.script.on_track)
+            closures = (stroke.end_us for stroke in reversed(script.strokes) if stroke.name == "pinch")
+            strokes = measured_strokes(
+                gaps, on_track, trial.script.strokes, performer.now_us, next(closures, -1_000_000)
+            )
+            if strokes is not None:
+                break
+        performer = trial
+        trial.script.strokes = strokes or []
+        del trial.script.poses[0], trial.script.on_track[0]
+        for name, entries in vars(trial.script).items():
+            getattr(script, name).extend(entries)
+    return _excerpt(performer, script, tremor, lead_in_us, duration_us)
+
+
+def _begin(performer: Performer, activity: Activity, end_us: int) -> Script:
+    """The first pose: at rest, round a phone, or pinched already."""
+    rng, script = performer.rng, performer.script
+    was_pinched = activity in ("gesturing", "fidgeting") and rng.random() < 0.06
+    if activity == "scrolling":
+        grip = phone(rng, performer.hand)
+        performer.pose, performer.along = grip.pose, None
+        script.grips.append((grip, Span(UNKNOWN, 0, end_us)))
+    elif was_pinched:
+        performer.pose, performer.along = performer.pinch.closed, None
+    script.poses.append(performer.pose[None])
+    script.on_track.append(np.array([performer.along is not None]))
+    performer.hold(rng.uniform(0.25, 1.8 if was_pinched else 0.4))
+    if was_pinched:
+        opening = np.linspace(0, 1, rng.integers(14, 45))[:, None, None] ** 1.3
+        performer.play("pinch_return", performer.pose + (performer.pinch.opened - performer.pose) * opening)
+    return script
+
+
+def _excerpt(
+    performer: Performer, script: Script, tremor: Array, start_us: int, duration_us: int
+) -> Performance:
+    """The part of a script from about `start_us`, with no stroke cut in two at either end."""
+    for stroke in reversed(script.strokes):
+        if stroke.start_us - _FIRST_STROKE_US < start_us <= stroke.end_us:
+            start_us = stroke.start_us - _FIRST_STROKE_US
+    end_us = still_us = start_us + duration_us
+    poses = np.concatenate(script.poses)[: len(tremor)] + tremor
+    on_track = np.concatenate(script.on_track)[: len(tremor)]
+    for stroke in script.strokes:
+        if stroke.start_us < end_us < stroke.end_us:
+            still_us = stroke.start_us
+            poses[still_us // FRAME_US :] = poses[still_us // FRAME_US]
+            on_track[still_us // FRAME_US :] = on_track[still_us // FRAME_US]
+    steps = np.zeros((len(poses), 8))
+    for first, changes in script.arm_steps:
+        steps[first : first + len(changes)] += changes[: max(len(steps) - first, 0)]
+
+    def shifted(span: Span) -> Span:
+        return Span(span.name, max(span.start_us - start_us, 0), min(span.end_us, end_us) - start_us)
+
+    strokes = [shifted(stroke) for stroke in script.strokes if start_us < stroke.end_us <= end_us]
+    doubles = {gesture.end_us for gesture in pair_closures(strokes) if gesture.name == "double_pinch"}
+    seconds = {stroke.start_us for stroke in strokes if stroke.end_us in doubles}
+    spans = [shifted(span) for span in script.spans if span.end_us > start_us and span.start_us < still_us]
+    spans = [span._replace(name="double_pinch") if span.start_us in seconds else span for span in spans]
+    if spans and spans[0].name in gestures.GESTURES:
+        spans[0] = spans[0]._replace(name=REST)
+    if still_us < end_us:
+        spans.append(shifted(Span(REST, still_us, end_us)))
+    grips = [(grip, shifted(span)) for grip, span in script.grips if span.end_us > start_us]
+    closed = pinched(performer.hand.gap(poses), on_track)
+    frames = slice(start_us // FRAME_US, end_us // FRAME_US + 1)
+    arm = np.cumsum(steps, axis=0)
+    return Performance(poses[frames], arm[frames], closed[frames], on_track[frames], spans, strokes, grips)

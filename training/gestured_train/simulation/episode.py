@@ -2,29 +2,35 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count
 
 import numpy as np
 
-from gestured.events import SENSOR_SIDE, Events
-from gestured_train.simulation import staging
+from gestured.events import Events
 from gestured_train.simulation.activity import Activity, perform
-from gestured_train.simulation.geometry import Array, Rng, apply, log_uniform, unit, wander
-from gestured_train.simulation.hand import FIRST_DIGIT_BONE, INDEX, THUMB, Hand, random_hand
-from gestured_train.simulation.mesh import Figure, compose, join, rigid
-from gestured_train.simulation.performer import FRAME_S, FRAME_US, Performer, Span
-from gestured_train.simulation.render import WHOLE_SENSOR, Capsules, Renderer, Window
+from gestured_train.simulation.contact import pair_closures
+from gestured_train.simulation.geometry import (
+    MIRROR,
+    Array,
+    Rng,
+    carry,
+    compose,
+    invert,
+    log_uniform,
+    pick,
+    unit,
+)
+from gestured_train.simulation.hand import CENTRE, INDEX, THUMB, random_hand
+from gestured_train.simulation.performer import FRAME_S, FRAME_US, REST, Performer, Span
+from gestured_train.simulation.render import WHOLE_SENSOR, Window
+from gestured_train.simulation.scene import Scene
 from gestured_train.simulation.sensor import Sensor
-from gestured_train.simulation.settings import World
-from gestured_train.simulation.staging import Arm
-from gestured_train.simulation.surroundings import random_light, random_surroundings
+from gestured_train.simulation.settings import PinchStyle, View, World
+from gestured_train.simulation.sighting import SeenHand, on_sensor, see_decoy
+from gestured_train.simulation.staging import Arm, random_stance, shows_track, stage_arm, view_of
+from gestured_train.simulation.viewpoint import Gait, Viewpoint, camera_motion, random_gait, random_viewpoint
 
-BOX_PALMS = 1.05
-"""A box's side, in lengths of the wearer's palm."""
-
-_SHADING_DIGITS = 3
-_PATIENCE = 20
-"""From some mounts no pose shows the thumb, so a wearer gives up after this many."""
+_HEED = (0, 0, 0.1, 0.2, 0.35, 0.5, 0.75, 1)
+_SMALL_OPENING = 0.06
 
 
 @dataclass(frozen=True)
@@ -34,10 +40,20 @@ class Conditions:
     skin_tone: int
     lux: float
     walking: bool
+    view: View
+    pinch_style: PinchStyle
+    opening_m: float
+    palm_px: float
+    rotation_degrees: float
+    thumb_side_fist: bool
+    """A fist seen from the thumb's side, which opens by under 6 cm to pinch."""
+    second_hand: bool
+    shows_thumb: bool
+    """The camera sees the index finger from the side, with the thumb's tip not behind it."""
 
 
 class Episode:
-    """Everything follows from `seed`. Arrays have one row for each frame.
+    """Everything follows from `seed`. Arrays have one row for each frame, and describe `hands[0]`.
 
     A left hand is a right hand's scene reflected, so it is left and right that change, not the hand.
     """
@@ -46,63 +62,72 @@ class Episode:
         rng = np.random.default_rng(seed)
         self._world, self._seed = world, seed
         self.duration_us = round(seconds / FRAME_S) * FRAME_US
-        self.conditions = conditions = Conditions(
-            activity,
-            hand="left" if rng.random() < 0.5 else "right",
-            skin_tone=int(rng.integers(1, 11)),
-            lux=log_uniform(rng, *world.lux),
-            walking=activity != "typing" and rng.random() < world.walking_chance,
-        )
-        left = conditions.hand == "left"
         times = np.arange(self.duration_us // FRAME_US + 1) * FRAME_S
-        hand = random_hand(rng, conditions.skin_tone)
-        script = perform(Performer(rng, hand, left), activity, self.duration_us)
-        self.spans: list[Span] = script.spans
-        self.gestures = [span for span in script.gestures if span.start_us < self.duration_us]
-        self._focal_px = world.mount.focal_px * rng.uniform(0.95, 1.05)
-        self._mirror = np.array([-1 if left else 1, 1, 1])
+        left, skin_tone = bool(rng.random() < 0.5), int(rng.integers(1, 11))
+        hand, works = random_hand(rng, skin_tone), activity in ("handling", "typing")
+        swipes = activity in ("gesturing", "fidgeting") and rng.random() < world.swiping_chance
+        performer = Performer(rng, world, hand, left, swipes)
+        viewpoint = random_viewpoint(rng, world, hand.palm_length, swipes, may_face=activity != "typing")
+        walking = not (works or viewpoint.facing or viewpoint.still) and rng.random() < world.walking_chance
+        gait = random_gait(rng, times, walking, viewpoint.still or viewpoint.facing)
 
-        gait = staging.random_gait(rng, times, conditions.walking)
-        self.has_second_hand = activity == "typing" or (
-            activity != "absent" and rng.random() < world.second_hand_chance
-        )
-        heedless = not self.gestures or rng.random() < world.heedless_chance
-        for attempt in count():
-            camera = staging.nominal_camera(rng, world.mount)
-            head = staging.head_motion(rng, times, camera, gait)
-            place = staging.random_place(rng, camera, world.mount, side=self.has_second_hand)
-            arm = staging.stage_arm(rng, times, hand, script, gait, place, activity == "typing")
-            self.shows_thumb = staging.shows_thumb(arm)
-            if not (self.shows_thumb or heedless or attempt > _PATIENCE):
-                continue
-            self._watch(head, arm, hand)
-            # A gesture that the camera cannot see would be a label that nothing could earn.
-            strokes = (slice(g.start_us // FRAME_US, g.end_us // FRAME_US + 1) for g in self.gestures)
-            if all(self.in_view[stroke].all() for stroke in strokes):
-                break
+        performer.stance = random_stance(performer, activity, viewpoint.place, viewpoint.position)
+        performer.exit = viewpoint.exit(rng)
+        performance = perform(performer, activity, self.duration_us)
+        arm = stage_arm(rng, times, performer, performance, gait, viewpoint.place)
+        self.spans: list[Span] = performance.spans
+        self.strokes: list[Span] = performance.strokes
+        self.gestures = pair_closures(self.strokes)
+        self.closed: Array = performance.closed
+        self.thumb = _thumb_measures(arm)
+        to_camera = self._aim_camera(rng, times, viewpoint, gait, arm, brisk=activity == "handling")
+        if left:
+            to_camera = compose(MIRROR, to_camera)
 
-        eye_height = rng.uniform(1.15, 1.8)
-        figures = staging.torso_and_legs(rng, gait, eye_height)[0 if rng.random() < 0.6 else 1 :]
+        scene = Scene(rng, world, times, viewpoint, gait, to_camera)
+        shows_arm = activity != "absent" or rng.random() < 0.25
+        if shows_arm:
+            scene.add_arm(arm, to_camera)
+        scene.add_wearer(skin_tone)
+        chance = {"typing": 1, "handling": 0.7, "absent": 0}.get(activity, world.second_hand_chance)
+        second_hand = bool(rng.random() < chance)
+        if second_hand:
+            scene.add_second_hand(hand, activity)
+        if rng.random() < world.bystander_chance:
+            scene.add_bystander()
+        near_table = works and rng.random() < 0.9
+        table_drop = rng.uniform(0.05, 0.2) if near_table else log_uniform(rng, 0.08, 0.55)
+        has_table = near_table or (not walking and rng.random() < 0.4)
+        self.renderer = scene.finish(table_drop if has_table else None, busy=activity == "handling")
+        self.hands: list[SeenHand] = scene.hands
+
         if activity == "absent":
-            self._look_at_nothing(rng, times)
-        else:
-            figures = [arm.figure, staging.upper_arm(rng, hand, arm), *figures]
-        if activity == "scrolling":
-            figures.append(staging.phone(rng, arm))
-        if self.has_second_hand:
-            beside = np.minimum(staging.random_place(rng, camera, world.mount, -1), (place[0] - 0.2, 1, 1))
-            figures.append(self._second_hand(rng, times, hand, gait, beside))
+            paths = [scene.landmarks[number] for number in rng.permutation(len(scene.landmarks))]
+            if shows_arm:
+                paths.insert(0, carry(to_camera, arm.up_forearm(rng.uniform(0.1, 0.24))))
+            palm_px = hand.palm_length * viewpoint.focal_px / carry(to_camera[0], viewpoint.place)[2]
+            follows = shows_arm or rng.random() < 0.75
+            self.hands.insert(0, see_decoy(rng, times, paths * follows, viewpoint.focal_px, palm_px, left))
+            self.spans = [Span(REST, 0, self.duration_us)]
 
-        self.thumb = _thumb_measures(hand, arm, left)
-        self.joint_pixels = self._project(arm.joints)[..., :2]
-        table = activity == "typing" or (not conditions.walking and rng.random() < 0.35)
-        self.renderer = Renderer(
-            self._seen_by_camera(join(figures)),
-            self._capsules(hand, arm),
-            random_surroundings(rng, eye_height, gait.body_to_world[0], table),
-            random_light(rng),
-            compose(gait.body_to_world, head) * np.append(self._mirror, 1),
-            self._focal_px,
+        centre = CENTRE * hand.palm_length
+        toward_camera = unit(np.median(unit(invert(compose(to_camera, arm.palm))[..., 3] - centre), axis=0))
+        view, opening = view_of(toward_camera), float(hand.gap(performer.pinch.opened))
+        at_rest = hand.pose(performer.pose[None], np.eye(3)[None])[1][0]
+        self.conditions = Conditions(
+            activity,
+            hand="left" if left else "right",
+            skin_tone=skin_tone,
+            lux=log_uniform(rng, *world.lux),
+            walking=bool(walking),
+            view=view,
+            pinch_style=performer.style,
+            opening_m=opening,
+            palm_px=float(np.median(self.hands[0].palm_px)),
+            rotation_degrees=-viewpoint.roll_degrees if left else viewpoint.roll_degrees,
+            thumb_side_fist=view == "thumb side" and performer.style == "fist" and opening < _SMALL_OPENING,
+            second_hand=second_hand,
+            shows_thumb=shows_track(at_rest, toward_camera),
         )
 
     def events(self, step_us: int = 80_000, windows: Sequence[Window] | None = None) -> Iterator[Events]:
@@ -115,60 +140,42 @@ class Episode:
                 sensor.expose(frame, self.renderer.draw(frame, window), window)
             yield sensor.read_out(step * step_us, (step + 1) * step_us)
 
-    def _watch(self, head: Array, arm: Arm, hand: Hand) -> None:
-        """Put the camera on this head, and find the hand's box in each frame."""
-        turn_back = head[..., :3].swapaxes(-1, -2) * self._mirror[:, None]
-        self._to_camera = rigid(turn_back, -apply(turn_back, head[..., 3]))
-        self.boxes: Array = self._project(arm.focus) * (1, 1, BOX_PALMS * hand.palm_length)
-        centres, margin = self.boxes[:, :2], self.boxes[:, 2:] * 0.1
-        self.in_view: Array = np.all((centres > margin) & (centres < SENSOR_SIDE - margin), axis=1)
-
-    def _look_at_nothing(self, rng: Rng, times: Array) -> None:
-        """With no hand, let the box roam, so that stage 4 meets the things that are not hands."""
-        self.in_view[:] = False
-        roaming = wander(rng, times, 0.01, 0.1, 2) + rng.normal(0, 0.5, 2)
-        self.boxes[:, :2] = np.clip(160 + 80 * roaming, 10, 310)
-
-    def _second_hand(self, rng: Rng, times: Array, hand: Hand, gait: staging.Gait, place: Array) -> Figure:
-        typing = self.conditions.activity == "typing"
-        performer = Performer(rng, hand, left=self.conditions.hand == "right")
-        script = perform(performer, "typing" if typing else "fidgeting", self.duration_us)
-        return staging.stage_arm(rng, times, hand, script, gait, place * (-1, 1, 1), typing).figure.mirrored()
-
-    def _in_camera(self, points: Array) -> Array:
-        to_camera = self._to_camera.reshape(len(points), *[1] * (points.ndim - 2), 3, 4)
-        moved: Array = apply(to_camera[..., :3], points) + to_camera[..., 3]
-        return moved
-
-    def _project(self, points: Array) -> Array:
-        """Pixel x and y, and pixels for each metre."""
-        seen = self._in_camera(points)
-        scale = self._focal_px / np.maximum(seen[..., 2:], 0.12)
-        return np.concatenate([seen[..., :2] * scale + SENSOR_SIDE / 2, scale], axis=-1)
-
-    def _seen_by_camera(self, figure: Figure) -> Figure:
-        if self._mirror[0] < 0:
-            figure = figure.mirrored()
-        to_camera = self._to_camera * np.append(self._mirror, 1)
-        return Figure(figure.mesh, compose(to_camera[:, None], figure.transforms))
-
-    def _capsules(self, hand: Hand, arm: Arm) -> Capsules:
-        joints = self._in_camera(arm.joints[:, :_SHADING_DIGITS])
-        ends = np.stack([joints[:, :, :-1], joints[:, :, 1:]], axis=3).reshape(len(joints), -1, 2, 3)
-        bones = FIRST_DIGIT_BONE + np.arange(3 * _SHADING_DIGITS, dtype=np.int32)
-        receivers = 0 if self.conditions.activity == "absent" else len(hand.mesh.vertices)
-        return Capsules(ends, np.repeat(hand.radii[:_SHADING_DIGITS], 3), bones, receivers)
+    def _aim_camera(
+        self, rng: Rng, times: Array, viewpoint: Viewpoint, gait: Gait, arm: Arm, brisk: bool
+    ) -> Array:
+        """Body-to-camera transforms. A stroke that the camera missed would be a label that nothing earns."""
+        needed, centre = self.closed.copy(), arm.centre
+        for stroke in self.strokes:
+            needed[stroke.start_us // FRAME_US : stroke.end_us // FRAME_US + 1] = True
+        for heed in _HEED:
+            to_camera = invert(camera_motion(rng, times, viewpoint, gait, brisk, heed))
+            seen = carry(to_camera, centre)
+            palm_px = arm.hand.palm_length * viewpoint.focal_px / np.maximum(seen[:, 2], 0.1)
+            inside = on_sensor(seen, viewpoint.focal_px, 0.3 * palm_px)
+            if inside[needed].all() and inside.mean() > 0.5:
+                break
+        return to_camera
 
 
-def _thumb_measures(hand: Hand, arm: Arm, left: bool) -> Array:
-    """In metres: the thumb's way to the wearer's left, its height off the index finger, the pinch gap."""
-    thumb, index = arm.local_joints[:, THUMB, 3], arm.local_joints[:, INDEX]
-    along = unit(index[0, 3] - index[0, 1])
-    slide = (thumb - index[0, 2]) @ along
-    gap = np.linalg.norm(thumb - index[:, 3], axis=1) - hand.radii[THUMB] - hand.radii[INDEX]
-    return np.stack([-slide if left else slide, index[:, 2, 0] - thumb[:, 0], gap], axis=1)
+def _thumb_measures(arm: Arm) -> Array:
+    """In palms: the air to each fingertip, the place along the index finger, and the height off it.
+
+    The place is measured from the index finger's last joint, toward its tip.
+    """
+    hand, thumb, index = arm.hand, arm.local_joints[:, THUMB, 3], arm.local_joints[:, INDEX]
+    gaps = np.linalg.norm(arm.local_joints[:, INDEX:, 3] - thumb[:, None], axis=-1)
+    gaps -= hand.radii[THUMB] + hand.radii[INDEX:]
+    offsets, bones = thumb[:, None] - index[:, :3], unit(np.diff(index, axis=1))
+    lengths = hand.lengths[INDEX]
+    along = np.clip((offsets * bones).sum(axis=-1), 0, lengths + np.array([0, 0, 0.015]))
+    distances = np.linalg.norm(offsets - along[..., None] * bones, axis=-1)
+    # A soft choice of the nearest bone keeps the place from jumping inside a bent finger.
+    weights = np.exp((distances.min(axis=1, keepdims=True) - distances) / 0.002)
+    place = ((along + np.cumsum(lengths) - lengths) * weights).sum(axis=1) / weights.sum(axis=1)
+    height = distances.min(axis=1) - hand.radii[THUMB] - hand.radii[INDEX]
+    measures = np.column_stack([np.maximum(gaps, 0), place - lengths[:2].sum(), np.maximum(height, 0)])
+    return measures / hand.palm_length
 
 
 def pick_activity(rng: Rng, shares: dict[Activity, float]) -> Activity:
-    names = list(shares)
-    return names[rng.choice(len(names), p=np.divide(list(shares.values()), sum(shares.values())))]
+    return pick(rng, shares)

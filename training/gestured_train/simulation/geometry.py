@@ -1,13 +1,20 @@
 """Small helpers for vectors, rotations and smooth random signals."""
 
-from typing import Any
+from bisect import bisect
+from collections.abc import Mapping
+from itertools import accumulate
+from typing import Any, TypeVar
 
 import numpy as np
+from numba import guvectorize, njit
 from numpy.typing import ArrayLike, NDArray
-from scipy.spatial.transform import Rotation
 
 Array = NDArray[Any]
 Rng = np.random.Generator
+Choice = TypeVar("Choice")
+
+MIRROR = np.diag([-1.0, 1, 1, 0])[:3]
+"""The transform that reflects left for right."""
 
 
 def unit(vectors: ArrayLike) -> Array:
@@ -18,15 +25,67 @@ def unit(vectors: ArrayLike) -> Array:
 
 def about(axis: str, radians: ArrayLike) -> Array:
     """Rotation matrices about the axis `x`, `y` or `z`, one for each angle."""
-    vectors = np.multiply.outer(np.asarray(radians, dtype=float), np.eye(3)["xyz".index(axis)])
-    matrices: Array = Rotation.from_rotvec(vectors).as_matrix()
+    angles, fixed = np.asarray(radians, dtype=float), "xyz".index(axis)
+    a, b = (fixed + 1) % 3, (fixed + 2) % 3
+    matrices = np.zeros((*angles.shape, 3, 3))
+    matrices[..., fixed, fixed] = 1
+    matrices[..., a, a] = matrices[..., b, b] = np.cos(angles)
+    matrices[..., b, a] = np.sin(angles)
+    matrices[..., a, b] = -matrices[..., b, a]
     return matrices
+
+
+def pointing(z: ArrayLike, near_y: ArrayLike) -> Array:
+    """Rotations whose z axis is along `z`, and whose y axis is as near to `near_y` as that allows."""
+    z = unit(z)
+    x = unit(np.cross(near_y, z) + 1e-9)
+    return np.stack([x, np.cross(z, x), z], axis=-1)
 
 
 def apply(matrices: Array, vectors: Array) -> Array:
     """Each matrix times its vector."""
-    products: Array = (matrices @ vectors[..., None])[..., 0]
+    products: Array = np.einsum("...ij,...j->...i", matrices, vectors)
     return products
+
+
+def rigid(rotations: Array, positions: ArrayLike) -> Array:
+    """Transforms `(..., 3, 4)` from rotations and positions, which broadcast against each other."""
+    positions = np.asarray(positions)
+    transforms = np.empty((*np.broadcast_shapes(rotations.shape[:-2], positions.shape[:-1]), 3, 4))
+    transforms[..., :3], transforms[..., 3] = rotations, positions
+    return transforms
+
+
+@guvectorize(["f8[:, :], f8[:, :], f8[:, :]"], "(m,n),(m,n)->(m,n)", cache=True)
+def _compose(outer: Array, inner: Array, combined: Array) -> None:
+    for row in range(3):
+        a, b, c = outer[row, 0], outer[row, 1], outer[row, 2]
+        for column in range(4):
+            combined[row, column] = a * inner[0, column] + b * inner[1, column] + c * inner[2, column]
+        combined[row, 3] += outer[row, 3]
+
+
+def compose(outer: Array, inner: Array) -> Array:
+    """The transforms that apply `inner`, then `outer`."""
+    combined: Array = _compose(outer, inner)
+    return combined
+
+
+def invert(transforms: Array) -> Array:
+    back = transforms[..., :3].swapaxes(-1, -2)
+    return rigid(back, -apply(back, transforms[..., 3]))
+
+
+def carry(transforms: Array, points: ArrayLike) -> Array:
+    """Each point, moved by its transform."""
+    moved: Array = apply(transforms[..., :3], np.asarray(points, float)) + transforms[..., 3]
+    return moved
+
+
+def pick(rng: Rng, weights: Mapping[Choice, float]) -> Choice:
+    """One of the keys, with a chance in proportion to its weight."""
+    totals = list(accumulate(weights.values()))
+    return list(weights)[bisect(totals, rng.random() * totals[-1])]
 
 
 def log_uniform(rng: Rng, low: float, high: float) -> float:
@@ -37,9 +96,22 @@ def wander(rng: Rng, seconds: Array, low_hz: float, high_hz: float, channels: in
     """Smooth noise of unit variance with its power between two frequencies: `(time, channels)`."""
     waves = 5
     hertz = np.exp(rng.uniform(np.log(low_hz), np.log(high_hz), (channels, waves)))
-    phases = 2 * np.pi * (seconds[:, None, None] * hertz + rng.random((channels, waves)))
-    noise: Array = np.sin(phases).sum(axis=-1) * np.sqrt(2 / waves)
+    noise: Array = _sum_of_sines(seconds, hertz, rng.random((channels, waves))) * np.sqrt(2 / waves)
     return noise
+
+
+@njit(cache=True)
+def _sum_of_sines(seconds: Array, hertz: Array, turns: Array) -> Array:
+    """For evenly spaced `seconds`, so that each wave is a phasor that turns by a fixed step."""
+    step = seconds[1] - seconds[0] if len(seconds) > 1 else 0.0
+    phasors, steps = np.exp(2j * np.pi * (seconds[0] * hertz + turns)), np.exp(2j * np.pi * step * hertz)
+    sums = np.zeros((len(seconds), len(hertz)))
+    for time in range(len(seconds)):
+        for channel in range(hertz.shape[0]):
+            for wave in range(hertz.shape[1]):
+                sums[time, channel] += phasors[channel, wave].imag
+                phasors[channel, wave] *= steps[channel, wave]
+    return sums
 
 
 def sigmoid_ramp(progress: Array, steepness: float = 7.0) -> Array:

@@ -11,17 +11,23 @@ from pathlib import Path
 import numpy as np
 from numba import njit
 
-from gestured_train.simulation.geometry import Array, Rng, about, apply, unit
+from gestured_train.simulation.geometry import Array, Rng, about, compose, invert, rigid, unit
 from gestured_train.simulation.mesh import Mesh, vertex_normals
 
 BAKED_HAND = Path(__file__).with_name("hand.npz")
 
-THUMB, INDEX = 0, 1
+THUMB, INDEX, MIDDLE, RING, LITTLE = range(5)
 SPREAD, BASE_BEND, TWIST, MIDDLE_SPREAD, MIDDLE_BEND, TIP_BEND = range(6)
 PALM_BONE, ARM_BONE, FIRST_DIGIT_BONE = 0, 1, 2
 
 SKIN_REFLECTANCE = (0.62, 0.58, 0.54, 0.48, 0.38, 0.24, 0.15, 0.10, 0.06, 0.04)
 """Assumed for the ten Monk tones, lightest first, as a monochrome sensor sees them."""
+
+CENTRE = np.array([-0.33, 1.08, -0.33])
+"""The point of the palm's frame, in palm lengths, about which the thumb and index finger move."""
+
+_THUMB_STIFFNESS = np.array([1, 1, 2.5, 3.5, 1.5, 1.5]) * 0.003
+_THUMB_LIMITS = np.radians([(-70, -45, -45, -25, -20, -30), (50, 60, 55, 25, 65, 80)])
 
 
 @cache
@@ -57,6 +63,24 @@ def _chain(base: Array, root: Array, lengths: Array, angles: Array) -> tuple[Arr
     return frames, joints
 
 
+@njit(cache=True)
+def _reach(base: Array, root: Array, lengths: Array, target: Array, relaxed: Array) -> Array:
+    """Damped least squares within the thumb's limits, with a spring that pulls toward `relaxed`."""
+    angles, nudge = np.minimum(np.maximum(relaxed, _THUMB_LIMITS[0]), _THUMB_LIMITS[1]), 1e-4
+    nudges = np.vstack((np.eye(6) * nudge, np.zeros((1, 6))))
+    for _ in range(30):
+        tips = _chain(base, root, lengths, angles + nudges)[1][:, 3]
+        slopes = (tips[:6] - tips[6]) / nudge
+        pull = slopes @ (target - tips[6]) + _THUMB_STIFFNESS**2 * (relaxed - angles)
+        stopped = ((angles <= _THUMB_LIMITS[0]) & (pull < 0)) | ((angles >= _THUMB_LIMITS[1]) & (pull > 0))
+        damping = _THUMB_STIFFNESS**2 + 0.03 * np.linalg.norm(target - tips[6]) + stopped
+        step = np.linalg.solve(slopes @ slopes.T + np.diag(damping), pull)
+        angles = np.minimum(np.maximum(angles + step, _THUMB_LIMITS[0]), _THUMB_LIMITS[1])
+        if np.abs(step).max() < 3e-3:
+            break
+    return angles
+
+
 @dataclass(frozen=True)
 class Hand:
     mesh: Mesh
@@ -74,6 +98,27 @@ class Hand:
         base = self.frames[THUMB, 0] if digit == THUMB else _STRAIGHT
         return _chain(base, self.joints[digit, 0], self.lengths[digit], np.ascontiguousarray(angles))
 
+    def tip(self, digit: int, poses: Array) -> Array:
+        """The centre of a digit's tip, for one pose or for many."""
+        joints = self.pose_digit(digit, poses[..., digit, :].reshape(-1, 6))[1]
+        return joints[:, 3].reshape(*poses.shape[:-2], 3)
+
+    def gap(self, poses: Array, finger: int = INDEX) -> Array:
+        """The air between the tips of the thumb and a finger."""
+        apart = np.linalg.norm(self.tip(THUMB, poses) - self.tip(finger, poses), axis=-1)
+        air: Array = apart - self.radii[THUMB] - self.radii[finger]
+        return air
+
+    def reach(self, target: Array, relaxed: Array) -> tuple[Array, float]:
+        """The thumb angles nearest to `relaxed` that bring its tip to `target`, and by how far they miss."""
+        angles = _reach(self.frames[THUMB, 0], self.joints[THUMB, 0], self.lengths[THUMB], target, relaxed)
+        return angles, float(np.linalg.norm(self.pose_digit(THUMB, angles[None])[1][0, 3] - target))
+
+    def capsules(self) -> Array:
+        """A row for each bone of each digit: its two ends at rest, its radius and its number."""
+        ends = np.concatenate([self.joints[:, :3], self.joints[:, 1:]], axis=-1).reshape(15, 6)
+        return np.column_stack([ends, np.repeat(self.radii, 3), FIRST_DIGIT_BONE + np.arange(15)])
+
     def pose(self, poses: Array, wrist: Array) -> tuple[Array, Array]:
         """Bone transforms `(time, 17, 3, 4)` and joints `(time, 5, 4, 3)`, in the palm's frame.
 
@@ -83,12 +128,11 @@ class Hand:
             np.stack(part, axis=1)
             for part in zip(*(self.pose_digit(digit, poses[:, digit]) for digit in range(5)), strict=True)
         )
-        turns = frames @ self.frames.swapaxes(-1, -2)
-        shifts = joints[:, :, :3] - apply(turns, self.joints[:, :3])
+        digits = compose(rigid(frames, joints[:, :, :3]), invert(rigid(self.frames, self.joints[:, :3])))
         bones = np.zeros((len(poses), FIRST_DIGIT_BONE + 15, 3, 4))
         bones[:, PALM_BONE, :, :3] = np.eye(3)
         bones[:, ARM_BONE, :, :3] = wrist.swapaxes(-1, -2)
-        bones[:, FIRST_DIGIT_BONE:] = np.concatenate([turns, shifts[..., None]], -1).reshape(-1, 15, 3, 4)
+        bones[:, FIRST_DIGIT_BONE:] = digits.reshape(-1, 15, 3, 4)
         return bones, joints
 
 

@@ -1,13 +1,13 @@
-"""Skinned triangle meshes, and figures: meshes with a transform for each bone at each frame."""
+"""Skinned triangle meshes, simple solids, and figures: meshes with a transform for each bone and frame."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numba import njit
 
-from gestured_train.simulation.geometry import Array, Rng, unit
+from gestured_train.simulation.geometry import Array, Rng, compose
 
 
 @dataclass(frozen=True)
@@ -37,63 +37,72 @@ class Mesh:
 class Figure:
     mesh: Mesh
     transforms: Array
-    """`(time, bone, 3, 4)`."""
+    """`(time, bone, 3, 4)`. One that never moves may give a single time."""
+    capsules: Array = field(default_factory=lambda: np.zeros((0, 8)))
+    """Stand-ins for the parts that shade the rest of this figure: see `Hand.capsules`."""
 
-    def mirrored(self) -> "Figure":
-        """Reflected left for right."""
-        mesh = replace(self.mesh, faces=np.ascontiguousarray(self.mesh.faces[:, ::-1]))
-        return Figure(mesh, self.transforms * np.array([-1, 1, 1])[:, None])
-
-
-def join(figures: Sequence[Figure]) -> Figure:
-    meshes, vertices, bones = [], 0, 0
-    for figure in figures:
-        mesh = figure.mesh
-        meshes.append(replace(mesh, faces=mesh.faces + vertices, bones=mesh.bones + bones))
-        vertices += len(mesh.vertices)
-        bones += figure.transforms.shape[1]
-    parts = zip(*(vars(mesh).values() for mesh in meshes), strict=True)
-    transforms = np.concatenate([figure.transforms for figure in figures], axis=1)
-    return Figure(Mesh(*map(np.concatenate, parts)), transforms)
+    def within(self, transforms: Array) -> "Figure":
+        """Carried into another frame by one transform, or by one for each time."""
+        return replace(self, transforms=compose(transforms.reshape(-1, 1, 3, 4), self.transforms))
 
 
-def vertex_normals(vertices: Array, faces: Array) -> Array:
-    a, b, c = vertices[faces].swapaxes(0, 1)
-    areas = np.repeat(np.cross(b - a, c - a), 3, axis=0)
-    sums = [np.bincount(faces.ravel(), areas[:, axis], len(vertices)) for axis in range(3)]
-    return unit(np.stack(sums, axis=1) + 1e-15)
+class Solid(NamedTuple):
+    """An ellipsoid, whose `ends` along z and whose `sides` grow square as they fall from 1 to 0."""
+
+    radii: tuple[float, ...]
+    centre: tuple[float, ...] = (0, 0, 0)
+    ends: float = 1.0
+    sides: float = 1.0
+    taper: float = 0.0
+    lumps: float = 0.0
+
+    def figure(self, rng: Rng, albedo: float, transforms: Array, rings: int = 9) -> Figure:
+        """Plain, mottled or striped, on one bone."""
+        sphere, faces = _sphere(rings)
+        girth = np.hypot(sphere[:, :1], sphere[:, 1:2]) + 1e-9
+        around, along = sphere[:, :2] / girth, sphere[:, 2:]
+        around = np.sign(around) * np.abs(around) ** self.sides * girth**self.ends
+        # The rings are spread along a square-ended solid, so that its sides can carry a pattern.
+        along = np.clip(along * (1.25 - 0.25 * self.ends), -1, 1) * (0.98 + 0.02 * np.abs(along))
+        shape = np.hstack([around * (1 + self.taper * along), along]) * self.radii
+        if self.lumps:
+            waves = np.sin(shape @ rng.normal(0, 1.6 / np.mean(self.radii), (3, 3)) + rng.uniform(0, 7, 3))
+            shape += waves * self.lumps * np.mean(self.radii)
+        mottling, stripes = rng.uniform(0, 0.6, 2) * (rng.random(2) < (0.6, 0.35))
+        bands = np.repeat(rng.normal(0, stripes, rings), len(shape) // rings)
+        pattern = albedo * np.exp(rng.normal(0, mottling, len(shape)) + bands)
+        weights = np.zeros((len(shape), 3))
+        weights[:, 0] = 1
+        mesh = Mesh.build(shape + self.centre, faces, pattern, np.zeros_like(weights), weights)
+        return Figure(mesh, transforms.reshape(-1, 1, 3, 4))
 
 
-def rigid(rotations: Array, positions: Array) -> Array:
-    """Transforms `(..., 3, 4)` from rotations and positions, which broadcast against each other."""
-    transforms = np.empty((*np.broadcast_shapes(rotations.shape[:-2], positions.shape[:-1]), 3, 4))
-    transforms[..., :3], transforms[..., 3] = rotations, positions
-    return transforms
-
-
-def compose(outer: Array, inner: Array) -> Array:
-    """The transforms that apply `inner`, then `outer`."""
-    combined: Array = outer[..., :3] @ inner
-    combined[..., 3] += outer[..., 3]
-    return combined
-
-
-def rounded_solid(
-    rng: Rng, radii: ArrayLike, albedo: float, transforms: Array, boxiness: float = 0.8, rings: int = 8
-) -> Figure:
-    """A patterned ellipsoid on one bone; a `boxiness` below 1 squares its corners."""
-    around = rings + 2
+@cache
+def _sphere(rings: int) -> tuple[Array, Array]:
+    around = 4 * (rings // 4 + 1)
     latitude, longitude = np.meshgrid(
-        np.linspace(0.05, np.pi - 0.05, rings), np.arange(around) * 2 * np.pi / around, indexing="ij"
+        np.linspace(0, np.pi, rings), (np.arange(around) + 0.5) * 2 * np.pi / around, indexing="ij"
     )
-    sphere = np.stack(
+    points = np.stack(
         [np.sin(latitude) * np.cos(longitude), np.sin(latitude) * np.sin(longitude), np.cos(latitude)], -1
-    ).reshape(-1, 3)
-    vertices = np.sign(sphere) * np.abs(sphere) ** boxiness * np.asarray(radii)
+    )
     grid = np.arange(rings * around).reshape(rings, around)
+    grid[[0, -1]] = grid[[0, -1], :1]
     a, d = grid[:-1], grid[1:]
     b, c = np.roll(a, -1, axis=1), np.roll(d, -1, axis=1)
-    faces = np.concatenate([np.stack(corners, -1).reshape(-1, 3) for corners in ((a, d, c), (a, c, b))])
-    pattern = albedo * np.exp(rng.normal(0, rng.uniform(0, 0.6), len(vertices)))
-    weights = np.tile([1.0, 0, 0], (len(vertices), 1))
-    return Figure(Mesh.build(vertices, faces, pattern, np.zeros_like(weights), weights), transforms[:, None])
+    lower, upper = np.stack((a, d, c), -1)[:-1], np.stack((a, c, b), -1)[1:]
+    return points.reshape(-1, 3), np.concatenate([lower, upper]).reshape(-1, 3).astype(np.int32)
+
+
+@njit(cache=True)
+def vertex_normals(vertices: Array, faces: Array) -> Array:
+    sums = np.full((len(vertices), 3), 1e-15)
+    for a, b, c in faces:
+        for axis in range(3):
+            u, v = (axis + 1) % 3, (axis + 2) % 3
+            area = (vertices[b, u] - vertices[a, u]) * (vertices[c, v] - vertices[a, v])
+            area -= (vertices[b, v] - vertices[a, v]) * (vertices[c, u] - vertices[a, u])
+            for corner in (a, b, c):
+                sums[corner, axis] += area
+    normals: Array = sums / np.sqrt((sums * sums).sum(axis=1)).reshape(-1, 1)
+    return normals

@@ -1,7 +1,7 @@
 """The simulator's settings: a recipe's `world` table."""
 
 import math
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveFloat
 
@@ -16,6 +16,8 @@ def _low_then_high(bounds: tuple[float, float]) -> tuple[float, float]:
 
 Range = Annotated[tuple[PositiveFloat, PositiveFloat], AfterValidator(_low_then_high)]
 Chance = Annotated[float, Field(ge=0, le=1)]
+PinchStyle = Literal["spread", "L", "C", "fist"]
+View = Literal["palm", "back", "thumb side", "little-finger side"]
 
 
 class Strict(BaseModel):
@@ -27,7 +29,7 @@ class Mount(Strict):
 
     field_of_view_degrees: float = Field(default=84, ge=60, le=120)
     tilt_degrees: float = Field(default=20, ge=0, le=70)
-    max_roll_degrees: float = Field(default=40, ge=0, le=180)
+    max_roll_degrees: float = Field(default=180, ge=0, le=180)
 
     @property
     def focal_px(self) -> float:
@@ -49,9 +51,29 @@ class World(Strict):
     mount: Mount = Mount()
     sensor: SensorRanges = SensorRanges()
     lux: Range = (8, 3000)
-    walking_chance: Chance = 0.25
-    second_hand_chance: Chance = 0.15
+    palm_px: Range = (28, 120)
+    opening_m: Range = (0.02, 0.13)
+    pinch_styles: Annotated[dict[PinchStyle, PositiveFloat], Field(min_length=1)] = {
+        "spread": 4,
+        "L": 2,
+        "C": 2.8,
+        "fist": 1.2,
+    }
+    views: Annotated[dict[View, PositiveFloat], Field(min_length=1)] = {
+        "palm": 3.6,
+        "little-finger side": 2,
+        "thumb side": 2.2,
+        "back": 2.2,
+    }
+    swiping_chance: Chance = 0.45
     heedless_chance: Chance = Field(
-        default=0.2,
-        description="The share of wearers who gesture whether or not the camera sees the thumb",
+        default=0.1,
+        description="The share of wearers who swipe whether or not the camera sees the thumb",
     )
+    walking_chance: Chance = 0.18
+    second_hand_chance: Chance = 0.15
+    bystander_chance: Chance = 0.1
+    level_chance: Chance = Field(default=0.3, description="Of worn cameras, those that look ahead")
+    facing_chance: Chance = Field(default=0.25, description="Cameras that face the person, like a webcam")
+    still_chance: Chance = Field(default=0.12, description="Of worn cameras, those that never move")
+    video_chance: Chance = Field(default=0.3, description="Episodes with the faults of converted video")

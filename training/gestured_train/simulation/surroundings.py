@@ -1,4 +1,4 @@
-"""The floor, a table top above it, and the light."""
+"""The room with its textures, a table top, and the light."""
 
 from functools import cache
 from typing import NamedTuple
@@ -13,16 +13,30 @@ TEXTURE_SIDE = 256
 PHOTOGRAPHS = ("brick", "grass", "gravel", "coffee", "chelsea", "rocket", "text", "coins", "camera")
 """Public-domain and CC0 pictures that come with scikit-image."""
 
+FLOOR, TABLE = 2, 3
+_PATTERNS = 160
+
 
 class Surroundings(NamedTuple):
-    """Two level planes in the world frame: the floor, and a table that covers `table_bounds`."""
+    """A room in the world frame. Its surfaces are the walls across x and y, the floor and a table top."""
 
     textures: Array
-    """`(2, side + 1, side + 1)` radiance, wrapping round."""
-    heights: Array
+    """`(surface, side + 1, side + 1)` radiance, wrapping round. The ceiling is like the floor."""
     texels_per_metre: Array
-    table_bounds: Array
-    """`x` from, `x` to, `y` from, `y` to. Empty where there is no table."""
+    means: Array
+    """Of each texture, and last the radiance of the seams between surfaces."""
+    room: Array
+    """`(2, 3)`: its least and greatest corners."""
+    table: Array
+    """`x` from, `x` to, `y` from, `y` to, and height. Empty where there is no table."""
+
+    def hit(self, origin: Array, ray: Array) -> float:
+        """How many times `ray` lies between `origin` and the surface behind it."""
+        steps = float(((self.room - origin) / (ray + 1e-9)).max(axis=0).min())
+        to_table = float((self.table[4] - origin[2]) / (ray[2] + 1e-9))
+        x, y, _ = origin + ray * to_table
+        on_table = self.table[0] < x < self.table[1] and self.table[2] < y < self.table[3]
+        return to_table if on_table and 0 < to_table < steps else steps
 
 
 class Light(NamedTuple):
@@ -38,34 +52,56 @@ class Light(NamedTuple):
     occlusion: float
 
 
-def random_light(rng: Rng) -> Light:
-    key = rng.uniform(0.03, 0.92)
-    direction = unit(rng.normal((0, 0, 1), (0.7, 0.7, 0.3)))
+def random_light(rng: Rng, toward_camera: Array) -> Light:
+    """Mostly from above; sometimes from a window, or from behind the camera."""
+    key, main = rng.uniform(0.03, 0.92), toward_camera if rng.random() < 0.35 else (0, 0, 1)
+    direction = unit(rng.normal(main, (0.7, 0.7, 0.3)))
     gloss = rng.uniform(0, 0.12) * (rng.random() < 0.7)
     shadows = rng.uniform(0.3, 1)
     return Light(direction, key, 1 - key, rng.uniform(0.1, 0.9), gloss, log_uniform(rng, 0.05, 0.8), shadows)
 
 
-def random_surroundings(rng: Rng, eye_height: float, start: Array, table: bool) -> Surroundings:
-    """`start` is the body-to-world transform at which the wearer begins, facing any table."""
-    heights = np.array([-eye_height, -rng.uniform(0.68, 0.95)])
-    textures = np.stack([np.pad(_texture(rng), (0, 1), mode="wrap") for _ in heights])
-    texel = [-height * log_uniform(rng, 0.005, 0.016) for height in heights]
-    centre, half = start[:2, 3] + start[:2, 1] * rng.uniform(0.4, 0.8), rng.uniform(0.25, 0.7, 2) * table
-    bounds = np.stack([centre - half, centre + half], axis=1).ravel()
-    return Surroundings(
-        *(np.asarray(part, np.float32) for part in (textures, heights, np.divide(1, texel), bounds))
+def random_surroundings(
+    rng: Rng, paths: Array, eye_height: float, table_top: Array | None, focal_px: float, plain: bool
+) -> Surroundings:
+    """A room round the points of `paths`, and any table with the point `table_top` on it."""
+    margins = np.exp(rng.uniform(np.log(0.5), np.log(3.5), (2, 3)))
+    room = np.stack([paths.min(axis=0) - margins[0], paths.max(axis=0) + margins[1]])
+    room[:, 2] = -eye_height, max(rng.uniform(2.4, 3) - eye_height, paths[:, 2].max() + 0.4)
+    table = np.array([0, 0, 0, 0, -0.8])
+    if table_top is not None:
+        below, above = rng.uniform(0.05, 0.9, (2, 2))
+        table[:] = *np.stack([table_top[:2] - below, table_top[:2] + above], axis=1).ravel(), table_top[2]
+    distances = np.array([*margins.mean(axis=0)[:2] + 0.3, eye_height, max(-table[4], 0.4)])
+    texel = distances / focal_px * np.exp(rng.uniform(np.log(0.9), np.log((4, 4, 2.9, 2.9))))
+    textures = np.stack([_texture(rng, plain or rng.random() < chance) for chance in (0.3, 0.3, 0.05, 0.1)])
+    # Some backgrounds are far darker than any hand, and some far brighter.
+    textures *= log_uniform(rng, 0.08, 4) if rng.random() < 0.3 else 1
+    means = textures.mean(axis=(1, 2))
+    means = np.append(means, np.exp(np.log(means).mean()))
+    return Surroundings(*(np.asarray(part, np.float32) for part in (textures, 1 / texel, means, room, table)))
+
+
+def _texture(rng: Rng, plain: bool) -> Array:
+    main, detail = (
+        np.roll(np.rot90(_pattern(int(number)), rng.integers(4)), rng.integers(TEXTURE_SIDE, size=2), (0, 1))
+        for number in rng.integers(_PATTERNS, size=2)
     )
+    contrast = log_uniform(rng, 0.01, 0.1) if plain else log_uniform(rng, 0.06, 0.9)
+    pattern = np.clip(main + detail * rng.uniform(0, 0.6), -3, 3) * (
+        contrast if rng.random() < 0.5 else -contrast
+    )
+    return np.pad(log_uniform(rng, 0.04, 0.7) * np.exp(pattern), (0, 1), mode="wrap")
 
 
-def _texture(rng: Rng) -> Array:
-    kinds = [_photograph, _cloud, _tiles, _clutter]
-    layers = [kinds[kind](rng) for kind in rng.choice(len(kinds), 2)]
-    main, detail = ((layer - layer.mean()) / (layer.std() + 1e-6) for layer in layers)
-    contrast = log_uniform(rng, 0.06, 0.9)
-    pattern = ndimage.gaussian_filter(main + detail * rng.uniform(0, 0.5), rng.uniform(0.3, 0.9), mode="wrap")
-    radiance: Array = log_uniform(rng, 0.04, 0.7) * np.exp(contrast * np.clip(pattern, -3, 3))
-    return radiance
+@cache
+def _pattern(number: int) -> Array:
+    """One of a fixed stock, from which each texture mixes two, because they are slow to make."""
+    rng = np.random.default_rng([0x7E87, number])
+    pattern = (_photograph, _cloud, _tiles, _clutter)[number % 4](rng)
+    pattern = (pattern - pattern.mean()) / (pattern.std() + 1e-6)
+    blurred: Array = ndimage.gaussian_filter(pattern.astype(np.float32), rng.uniform(0.3, 0.9), mode="wrap")
+    return blurred
 
 
 @cache
@@ -86,8 +122,8 @@ def _photograph(rng: Rng) -> Array:
 
 
 def _cloud(rng: Rng) -> Array:
-    """Carpet, stone or wood grain: noise with a falling spectrum, sometimes cut into patches."""
-    across, down = fft.rfftfreq(TEXTURE_SIDE) * log_uniform(rng, 0.15, 1), fft.fftfreq(TEXTURE_SIDE)[:, None]
+    """Carpet, stone, wood grain or curtains: noise with a falling spectrum, sometimes cut into patches."""
+    across, down = fft.rfftfreq(TEXTURE_SIDE) * log_uniform(rng, 0.04, 1), fft.fftfreq(TEXTURE_SIDE)[:, None]
     spectrum = (np.hypot(across, down) + 0.01) ** -rng.uniform(0.5, 2.2)
     noise: Array = fft.irfft2(spectrum * np.exp(2j * np.pi * rng.random(spectrum.shape)))
     pattern: Array = np.tanh((noise - noise.mean()) / noise.std() * log_uniform(rng, 0.3, 8))
