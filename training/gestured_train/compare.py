@@ -8,11 +8,11 @@ from pathlib import Path
 from gestured.errors import GesturedError
 from gestured.recognition.models.bundle import Bundle, read_bundle, write_bundle
 from gestured.tools.scoring import Score, merge_pinches, score_by_kind
-from gestured_train.evaluate import trials_of
+from gestured_train.evaluate import results_of
+from gestured_train.evaluation.episodes import EpisodeResult
 from gestured_train.evaluation.figures import Figures, figures_of
 from gestured_train.evaluation.page import table
-from gestured_train.evaluation.trial import Trial
-from gestured_train.learning.train import train
+from gestured_train.learning.train import assemble, train_together
 from gestured_train.recipe import Recipe
 from gestured_train.run import Run
 
@@ -25,9 +25,10 @@ def compare(run: Run, recipes: Sequence[Recipe]) -> Path:
     bundles = []
     for recipe in recipes:
         folder = run.folder / "bundles" / recipe.name
-        write_bundle(folder, train(replace(run, recipe=recipe)))
+        train_together(own := replace(run, recipe=recipe))
+        write_bundle(folder, assemble(own))
         bundles.append(read_bundle(folder))
-    gesturing, idle = (trials_of(run, bundles, purpose) for purpose in ("test_gestures", "test_idle"))
+    gesturing, idle = (results_of(run, bundles, purpose) for purpose in ("test_gestures", "test_idle"))
     rows = [_row(*each) for each in zip(bundles, gesturing, idle, strict=True)]
     page = run.folder / "comparison.md"
     page.with_suffix(".json").write_text(json.dumps(rows, indent=2) + "\n", encoding="utf-8")
@@ -35,7 +36,7 @@ def compare(run: Run, recipes: Sequence[Recipe]) -> Path:
     return page
 
 
-def _row(bundle: Bundle, gesturing: Sequence[Trial], idle: Sequence[Trial]) -> Figures:
+def _row(bundle: Bundle, gesturing: Sequence[EpisodeResult], idle: Sequence[EpisodeResult]) -> Figures:
     figures = figures_of(bundle, gesturing, idle)
     merged = sum((score_by_kind(merge_pinches, each.gestures, each.labels) for each in gesturing), Score())
     best = max(figures["sweep"], key=lambda row: row["macro_f1"])

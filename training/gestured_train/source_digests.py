@@ -19,7 +19,7 @@ LEARNING = (
     "gestured/recognition/tracking/pose.py",
     "gestured/recognition/tracking/surface_crop.py",
 )
-RECOGNITION = ("gestured/recognition", "gestured/decisions", "gestured_train/evaluation/outcome.py")
+RECOGNITION = ("gestured/recognition", "gestured/decisions", "gestured_train/evaluation/episodes.py")
 
 
 @cache

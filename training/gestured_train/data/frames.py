@@ -41,8 +41,7 @@ def read_frames(folder: Path) -> dict[str, Array]:
 def _coarse(episode: Episode, spec: SurfaceSpec) -> Array:
     surface, planes = Surface(spec), []
     for step, events in enumerate(episode.events(spec.step_us)):
-        events["t"] -= step * spec.step_us
-        surface.paint_packed(pack(events))
+        surface.paint_packed(pack(events, step * spec.step_us))
         planes.append(downsample(surface.planes[0]))
         surface.roll()
     return np.stack(planes)

@@ -25,9 +25,10 @@ MAX_EVENTS_PER_S = 180_000
 _WINDOW_FRAMES = 10
 
 
-def pack(events: Events) -> Packed:
+def pack(events: Events, start_us: int = 0) -> Packed:
+    """Times are counted from `start_us`, and wrap."""
     x, y, polarity = (events[name].astype(np.uint32) for name in "xyp")
-    ms = (events["t"] // 1000 & TIME_MASK).astype(np.uint32)
+    ms = ((events["t"] - start_us) // 1000 & TIME_MASK).astype(np.uint32)
     packed: Packed = x | y << Y_SHIFT | polarity << POLARITY_SHIFT | ms << TIME_SHIFT
     return packed
 

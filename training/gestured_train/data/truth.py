@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from gestured.decisions.trigger import DOUBLE_PINCH, PINCH
 from gestured_train.simulation.episode import Episode
 from gestured_train.simulation.geometry import Array
 from gestured_train.simulation.gestures import CLASSES, GESTURES, MIRRORS
@@ -15,6 +14,7 @@ LANDMARKS = (*((digit, 3) for digit in range(5)), (THUMB, 2), (THUMB, 1), (INDEX
 THUMB_MEASURES = 6
 """As in `Episode.thumb`."""
 
+PINCH, DOUBLE_PINCH = "pinch", "double_pinch"
 NO_STROKE = -1
 
 MIRRORED = np.array([*(CLASSES.index(MIRRORS.get(name, name)) for name in CLASSES), NO_STROKE])

@@ -1,4 +1,4 @@
-"""A report's figures, from finished trials. Nothing here runs a model."""
+"""A report's figures, from finished results. Nothing here runs a model."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -10,22 +10,25 @@ from scipy.special import gammaincinv
 from gestured.recognition.models.bundle import Bundle
 from gestured.tools.reports.figures import as_json
 from gestured.tools.scoring import Score
+from gestured_train.evaluation.conditions import conditions_of
+from gestured_train.evaluation.episodes import EpisodeResult
 from gestured_train.evaluation.size import bundle_size
-from gestured_train.evaluation.trial import Trial
 from gestured_train.simulation.gestures import CLASSES
 
 Figures = dict[str, Any]
 
-DIM_LUX = 30
-STEADY_PX_S = 25
-"""A steady hand crosses the image slower than this: about 8 degrees a second."""
-
 _HOUR_US = 3.6e9
 
 
-def figures_of(bundle: Bundle, gesturing: Sequence[Trial], idle: Sequence[Trial]) -> Figures:
+def figures_of(
+    bundle: Bundle,
+    gesturing: Sequence[EpisodeResult],
+    idle: Sequence[EpisodeResult],
+    tapping: Sequence[EpisodeResult] = (),
+    rooms: Sequence[EpisodeResult] = (),
+) -> Figures:
     manifest = bundle.manifest
-    overall = as_json(_total(trial.score() for trial in gesturing), manifest.published)
+    overall = as_json(_total(result.score() for result in gesturing), manifest.published)
     conditions, delays = _by_condition(gesturing), delays_ms(gesturing)
     every_delay = [delay for each in delays.values() for delay in each]
     labelled = [name for name, row in conditions.items() if row["gestures"]]
@@ -46,6 +49,8 @@ def figures_of(bundle: Bundle, gesturing: Sequence[Trial], idle: Sequence[Trial]
             for name, each in delays.items()
         },
         "idle": _idle(idle),
+        "tapping": _tapping(tapping),
+        "rooms": _rooms(rooms),
         "sweep": [_at_threshold(each, gesturing, idle) for each in sorted(gesturing[0].swept)],
         "confusion": _confusion([*gesturing, *idle], manifest.classes),
         "int8_against_float": _against_float(gesturing, manifest.published),
@@ -53,11 +58,11 @@ def figures_of(bundle: Bundle, gesturing: Sequence[Trial], idle: Sequence[Trial]
     }
 
 
-def delays_ms(trials: Sequence[Trial]) -> dict[str, list[float]]:
+def delays_ms(results: Sequence[EpisodeResult]) -> dict[str, list[float]]:
     """From each stroke's end to its swipe, or to its pinch for those who take each pinch at once."""
     delays = defaultdict(list)
-    for trial in trials:
-        for hit in trial.score(trial.immediate).hits:
+    for result in results:
+        for hit in result.stroke_score().hits:
             assert hit.label
             delays[hit.gesture].append((hit.t_us - hit.label.end_us) / 1000)
     return dict(sorted(delays.items()))
@@ -78,26 +83,16 @@ def _total(scores: Iterable[Score]) -> Score:
     return sum(scores, Score())
 
 
-def _hours(trials: Iterable[Trial]) -> float:
-    return sum(trial.duration_us for trial in trials) / _HOUR_US
+def _hours(results: Iterable[EpisodeResult]) -> float:
+    return sum(result.duration_us for result in results) / _HOUR_US
 
 
-def _by_condition(trials: Sequence[Trial]) -> Figures:
+def _by_condition(results: Sequence[EpisodeResult]) -> Figures:
     scores = defaultdict(list)
-    for trial in trials:
-        about, score = trial.conditions, trial.score()
-        for condition in (
-            "steady" if trial.hand_speed_px_s < STEADY_PX_S else "unsteady",
-            "thumb in sight" if trial.shows_thumb else "thumb turned away",
-            "two hands" if trial.second_hand else "one hand",
-            f"{about.hand} hand",
-            "dim" if about.lux < DIM_LUX else "lit",
-            "walking" if about.walking else "standing",
-            f"skin tone {about.skin_tone:02}",
-        ):
+    for result in results:
+        score = result.score()
+        for condition in conditions_of(result):
             scores[condition].append(score)
-        if not (about.walking or about.lux < DIM_LUX or trial.second_hand):
-            scores["standing, lit, one hand"].append(score)
     totals = {name: _total(each) for name, each in sorted(scores.items())}
     return {
         name: {
@@ -109,35 +104,54 @@ def _by_condition(trials: Sequence[Trial]) -> Figures:
     }
 
 
-def _hand_correct(trials: Sequence[Trial]) -> float | None:
+def _hand_correct(results: Sequence[EpisodeResult]) -> float | None:
     """The share of hits that name the hand that made them."""
     verdicts = []
-    for trial in trials:
-        hands = {(each.gesture, each.t_us): each.hand for each in trial.gestures}
-        verdicts += [hands[hit.gesture, hit.t_us] == trial.conditions.hand for hit in trial.score().hits]
+    for result in results:
+        hands = {(each.gesture, each.t_us): each.hand for each in result.gestures}
+        verdicts += [hands[hit.gesture, hit.t_us] == result.conditions.hand for hit in result.score().hits]
     return sum(verdicts) / len(verdicts) if verdicts else None
 
 
-def _idle(trials: Sequence[Trial]) -> Figures:
-    def rate(some: Sequence[Trial]) -> Figures:
-        return false_rate(sum(len(trial.score().false_gestures) for trial in some), _hours(some))
+def _idle(results: Sequence[EpisodeResult]) -> Figures:
+    def rate(some: Sequence[EpisodeResult]) -> Figures:
+        return false_rate(sum(len(result.score().false_gestures) for result in some), _hours(some))
 
-    activities = sorted({trial.conditions.activity for trial in trials})
-    return rate(trials) | {
-        "share_with_moving_hand": sum(trial.moving_hand_us for trial in trials) / _HOUR_US / _hours(trials),
+    activities = sorted({result.conditions.activity for result in results})
+    return rate(results) | {
+        "share_with_moving_hand": sum(result.moving_hand_us for result in results)
+        / _HOUR_US
+        / _hours(results),
+        "after_wake": sum(len(result.after_wake) for result in results),
         "by_gesture": dict(
-            Counter(each.gesture for trial in trials for each in trial.score().false_gestures)
+            Counter(each.gesture for result in results for each in result.score().false_gestures)
         ),
         "by_activity": {
-            name: rate([trial for trial in trials if trial.conditions.activity == name])
+            name: rate([result for result in results if result.conditions.activity == name])
             for name in activities
         },
     }
 
 
-def _at_threshold(threshold: float, gesturing: Sequence[Trial], idle: Sequence[Trial]) -> Figures:
+def _tapping(results: Sequence[EpisodeResult]) -> Figures | None:
+    """Each closure against the pinches of a subscriber that takes them at once."""
+    score = _total(result.stroke_score() for result in results)
+    closures = len(score.hits) + len(score.misses)
+    found = {"closures": closures, "found": len(score.hits), "false": len(score.false_gestures)}
+    return found | {"share": len(score.hits) / closures} if closures else None
+
+
+def _rooms(results: Sequence[EpisodeResult]) -> Figures | None:
+    empty = [result for result in results if not result.shows_a_hand]
+    present = sum(result.present_us for result in empty) / _HOUR_US
+    return {"rooms": len(empty), "share_present": present / _hours(empty)} if empty else None
+
+
+def _at_threshold(
+    threshold: float, gesturing: Sequence[EpisodeResult], idle: Sequence[EpisodeResult]
+) -> Figures:
     made, unmade = (
-        _total(trial.score(trial.swept[threshold]) for trial in each) for each in (gesturing, idle)
+        _total(result.score(result.swept[threshold]) for result in each) for each in (gesturing, idle)
     )
     return {
         "threshold": threshold,
@@ -147,24 +161,24 @@ def _at_threshold(threshold: float, gesturing: Sequence[Trial], idle: Sequence[T
     } | false_rate(len(unmade.false_gestures), _hours(idle))
 
 
-def _confusion(trials: Sequence[Trial], classes: Sequence[str]) -> Figures:
+def _confusion(results: Sequence[EpisodeResult], classes: Sequence[str]) -> Figures:
     """`steps[true][predicted]`. The bundle may know classes that the simulator does not, and the reverse."""
     names = list(dict.fromkeys([*classes, *CLASSES]))
     steps = np.zeros((len(names), len(names)), int)
-    for trial in trials:
-        for true, predicted, count in trial.confusion:
+    for result in results:
+        for true, predicted, count in result.confusion:
             steps[names.index(true), names.index(predicted)] += count
     return {"classes": names, "steps": steps.tolist()}
 
 
-def _against_float(trials: Sequence[Trial], published: Sequence[str]) -> Figures | None:
+def _against_float(results: Sequence[EpisodeResult], published: Sequence[str]) -> Figures | None:
     """Both models' F1, on the wearers whom both saw."""
-    paired = [trial for trial in trials if trial.in_float is not None]
+    paired = [result for result in results if result.in_float is not None]
     if not paired:
         return None
     scores = {
-        "int8": _total(trial.score() for trial in paired),
-        "float": _total(trial.score(trial.in_float) for trial in paired),
+        "int8": _total(result.score() for result in paired),
+        "float": _total(result.score(result.in_float) for result in paired),
     }
     f1 = {
         kind: {name: counts["f1"] for name, counts in as_json(score, published)["gestures"].items()}

@@ -2,7 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
-from gestured_train.evaluation.figures import DIM_LUX, STEADY_PX_S, Figures
+from tabulate import tabulate
+
+from gestured_train.evaluation.conditions import DIM_LUX, STEADY_PX_S
+from gestured_train.evaluation.figures import Figures
 
 _RATE_COLUMNS = ("Idle hours", "False gestures", "An hour", "95% interval")
 
@@ -24,7 +27,7 @@ def as_markdown(figures: Figures) -> str:
         "The likeliest class of each step, over both sets. A step in which no hand was found is predicted "
         "`untracked`, and a stroke counts once, as its class if a step within 240 ms says so.",
         "![Confusion matrix](confusion.png)",
-        "![t-SNE of stage 5's step embeddings](embeddings.png)",
+        "![t-SNE of stage 4's features](embeddings.png)",
         *_against_float(figures["int8_against_float"]),
         *_size(figures["size"]),
     ]
@@ -32,11 +35,10 @@ def as_markdown(figures: Figures) -> str:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = [f"| {' | '.join(map(str, row))} |" for row in (header, *rows)]
-    return "\n".join([lines[0], "|---" * len(header) + "|", *lines[1:]])
+    return tabulate(list(rows), header, "github", disable_numparse=True)
 
 
-def _measured(value: float | None, form: str) -> str:
+def _measured(value: object, form: str) -> str:
     return "not measured" if value is None else form.format(value)
 
 
@@ -54,9 +56,16 @@ def _summary(figures: Figures) -> str:
         "False gestures an idle hour": "{2} ({1} in {0} hours; 95% interval {3})".format(
             *_rate(figures["idle"])
         ),
+        "Of those, gestures that reach a subscriber woken by a double pinch": figures["idle"]["after_wake"],
+        "Closures found in tapping at 3 to 5 a second": _measured(
+            figures["tapping"], "{0[share]:.1%} ({0[found]} of {0[closures]}, with {0[false]} false)"
+        ),
+        "Steps with presence over 0.5 in rooms with no hand": _measured(
+            figures["rooms"], "{0[share_present]:.1%} (in {0[rooms]} rooms)"
+        ),
         "`hand` correct": _measured(figures["hand_correct"], "{:.1%}"),
         "Median delay": _measured(figures["median_delay_ms"], "{:.0f} ms"),
-        "Macro F1 of int8, less float's": _measured(against and against["difference"], "{:+.3f}"),
+        "Change in macro F1 from quantising": _measured(against and against["difference"], "{:+.3f}"),
         "Size": f"{size['parameters']:,} parameters, {size['mflops']:.1f} MFLOPs a step",
     }
     return table(("Measure", "Simulated"), rows.items())
@@ -73,11 +82,13 @@ def _gestures(figures: Figures) -> list[str]:
 
 
 def _conditions(figures: Figures) -> list[str]:
-    ranked = sorted(figures["conditions"].items(), key=lambda item: item[1]["macro_f1"])
+    ranked = figures["conditions"].items()
     rows = ((name, row["wearers"], row["gestures"], f"{row['macro_f1']:.3f}") for name, row in ranked)
     return [
         "## Conditions",
-        f"Dim is under {DIM_LUX} lux. A steady hand moves under {STEADY_PX_S} pixels a second.",
+        f"Dim is under {DIM_LUX} lux. A steady hand moves under {STEADY_PX_S} pixels a second. "
+        "The opening is the gap between the fingertips before a pinch. A fist from the thumb's side opens by "
+        "under 6 cm.",
         "![Macro F1 by condition](conditions.png)",
         table(("Condition", "Wearers", "Gestures", "Macro F1"), rows),
     ]
@@ -124,15 +135,15 @@ def _against_float(against: Figures | None) -> list[str]:
     if against is None:
         return [
             "## int8 against float",
-            "Not measured: it needs the float and int8 checkpoints that made this bundle.",
+            "Not measured: it needs the run that made this bundle.",
         ]
     rows = (
         (name, f"{f1:.3f}", f"{against['float'].get(name, 0):.3f}") for name, f1 in against["int8"].items()
     )
     return [
         "## int8 against float",
-        f"F1 on the same events of {against['wearers']} wearers. The float model is stages 2 to 4 as they "
-        "were before quantisation-aware training, under the same stage 5, which learnt from int8 features.",
+        f"F1 on the same events of {against['wearers']} wearers. The float model is the same one as it "
+        "was before quantisation-aware training.",
         table(("Gesture", "int8", "Float"), rows),
     ]
 

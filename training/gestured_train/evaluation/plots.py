@@ -10,15 +10,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from sklearn.manifold import TSNE
 
+from gestured_train.evaluation.episodes import EpisodeResult
 from gestured_train.evaluation.figures import Figures, delays_ms
-from gestured_train.evaluation.trial import Trial
 from gestured_train.simulation.gestures import CLASSES, GESTURES
 
 POINTS_PER_CLASS = 150
 _FEWEST_POINTS = 4
 
 
-def draw_plots(folder: Path, figures: Figures, gesturing: Sequence[Trial], idle: Sequence[Trial]) -> None:
+def draw_plots(
+    folder: Path, figures: Figures, gesturing: Sequence[EpisodeResult], idle: Sequence[EpisodeResult]
+) -> None:
     with _plot(folder / "confusion.png", "class of each step, as a share of its row", 7) as axes:
         _confusion(axes, figures["confusion"])
     with _plot(folder / "conditions.png", "macro F1 by condition, with gestures made", 6.5) as axes:
@@ -104,10 +106,10 @@ def _delays(axes: Axes, delays: dict[str, list[float]]) -> None:
     axes.legend(loc="lower right")
 
 
-def _embeddings(axes: Axes, trials: Sequence[Trial]) -> None:
+def _embeddings(axes: Axes, results: Sequence[EpisodeResult]) -> None:
     vectors = defaultdict(list)
-    for trial in trials:
-        for name, vector in trial.embeddings.items():
+    for result in results:
+        for name, vector in result.embeddings.items():
             vectors[name].append(vector)
     kept = [(name, vector) for name in CLASSES for vector in vectors[name][:POINTS_PER_CLASS]]
     if len({tuple(vector) for _, vector in kept}) < _FEWEST_POINTS:

@@ -17,29 +17,27 @@ class Size:
 
 
 def bundle_size(bundle: Bundle) -> dict[str, Size]:
-    """The sizes of the two graphs and of the float layers."""
-    (locator, cells), (features, _) = _graph_size(bundle.locator_graph), _graph_size(bundle.feature_graph)
-    # Stage 3's layer reads each of the locator's cells.
-    multiplies = sum(
-        values.size * (cells if name == "box.weight" else 1)
-        for name, values in bundle.layers.items()
-        if name.endswith(".weight")
-    )
-    dense = Size(sum(values.size for values in bundle.layers.values()), 2 * multiplies)
-    return {"locator": locator, "features": features, "float layers": dense}
+    """The size of each graph and, in format 1, of the float layers."""
+    sizes = {name.removesuffix(".onnx"): _graph_size(graph) for name, graph in bundle.graphs.items()}
+    if layers := bundle.layers.values():
+        weights = sum(values.size for values in layers if values.ndim == 2)
+        sizes["float layers"] = Size(sum(values.size for values in layers), 2 * weights)
+    return sizes
 
 
-def _graph_size(serialised: bytes) -> tuple[Size, int]:
-    """Its convolutions' size, and how many cells the last one has."""
+def _graph_size(serialised: bytes) -> Size:
     graph = onnx.shape_inference.infer_shapes(onnx.load_from_string(serialised)).graph
-    shapes = {each.name: list(each.dims) for each in graph.initializer} | {
-        each.name: [side.dim_value for side in each.type.tensor_type.shape.dim] for each in graph.value_info
-    }
-    parameters = flops = cells = 0
+    shapes = {
+        each.name: [side.dim_value for side in each.type.tensor_type.shape.dim]
+        for each in (*graph.value_info, *graph.output)
+    } | {each.name: list(each.dims) for each in graph.initializer}
+    parameters = flops = 0
     for node in graph.node:
-        if node.op_type == "Conv":
-            weights, *bias = (math.prod(shapes[name]) for name in node.input[1:])
-            cells = math.prod(shapes[node.output[0]][2:])
-            parameters += weights + sum(bias)
-            flops += 2 * weights * cells
-    return Size(parameters, flops), cells
+        if node.op_type in ("Conv", "Gemm", "MatMul", "GRU"):
+            # A recurrent layer has two matrices.
+            matrices, output = 2 if node.op_type == "GRU" else 1, shapes[node.output[0]]
+            sizes = [math.prod(shapes[name]) for name in node.input[1 : matrices + 2]]
+            places = math.prod(output[2:] if node.op_type == "Conv" else output[:-1])
+            parameters += sum(sizes)
+            flops += 2 * sum(sizes[:matrices]) * places
+    return Size(parameters, flops)

@@ -7,8 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from gestured.decisions.trigger import DOUBLE_PINCH, PINCH
-from gestured_train.data.truth import LANDMARKS, NO_STROKE, THUMB_MEASURES
+from gestured_train.data.truth import DOUBLE_PINCH, LANDMARKS, NO_STROKE, PINCH, THUMB_MEASURES
 from gestured_train.designs.tracked.head import Outputs
 from gestured_train.learning.network import Batch, Losses
 from gestured_train.learning.tensors import as_pairs, cell_centres, huber, log_loss, masked_mean
