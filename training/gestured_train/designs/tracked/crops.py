@@ -76,18 +76,20 @@ def count_by_scatter(
 ) -> Tensor:
     """The same in whole-tensor operations, for a GPU. `total` is the number of the runs' events."""
     side, lengths = size + 2, ends - firsts
-    run = torch.repeat_interleave(lengths, output_size=total)
-    packed = events[torch.arange(total, device=events.device) + (ends - lengths.cumsum(0))[run]]
-    x, y, polarity, ms = unpack(packed, start_ms.int()[run])
+    run, order = (
+        torch.repeat_interleave(lengths, output_size=total),
+        torch.arange(total, device=events.device),
+    )
+    x, y, polarity, ms = unpack(events[order + (ends - lengths.cumsum(0))[run]], start_ms.int()[run])
     own = numbers[:, run]
     column, row, time = project(x, y, ms, own)
     inside = (column >= 0) & (column < side - 1) & (row >= 0) & (row < side - 1)
-    left, top = column.floor(), row.floor()
-    across, lower = column - left, (row - top) * own[9]
-    upper = own[9] - lower
+    left, top, density = column.floor(), row.floor(), own[9] * inside
+    across, lower = column - left, (row - top) * density
+    upper = density - lower
     cell = (top * side + left) * CHANNELS + 2 * time.floor().clamp(max=SLICES - 1) + polarity
-    at = (run * (side * side * CHANNELS) + cell.long())[inside]
-    across, upper, lower = torch.stack([across, upper, lower])[:, inside]
+    # An event outside the crop adds nothing. They are spread out, so that they do not queue for one cell.
+    at = run * (side * side * CHANNELS) + torch.where(inside, cell.long(), order % (size * size))
     counts = torch.zeros(len(firsts) * side * side * CHANNELS, device=events.device)
     for rows, share in ((0, upper), (side, lower)):
         counts[rows * CHANNELS :].index_add_(0, at, share - share * across)
