@@ -64,7 +64,7 @@ def _moves(performer: Performer, activity: Activity) -> dict[Move, float]:
     if activity == "gesturing":
         kinds = [kind for kind in gestures.GESTURES.values() if performer.swipes or not kind.needs_track]
         meant = {kind.perform: kind.weight for kind in kinds} | {gestures.tap_briefly: 0.22}
-        scale = 2.8 * sum(idle.values()) / sum(meant.values())
+        scale = 3.3 * sum(idle.values()) / sum(meant.values())
         return idle | {move: weight * scale for move, weight in meant.items()}
     tables: dict[Activity, dict[Move, float]] = {
         "tapping": {gestures.tap: 1},

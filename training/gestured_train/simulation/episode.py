@@ -8,6 +8,7 @@ import numpy as np
 from gestured.events import Events
 from gestured_train.simulation.activity import Activity, perform
 from gestured_train.simulation.contact import pair_closures
+from gestured_train.simulation.footage import Footage, direct_footage, video_footage
 from gestured_train.simulation.geometry import (
     MIRROR,
     Array,
@@ -50,6 +51,8 @@ class Conditions:
     second_hand: bool
     shows_thumb: bool
     """The camera sees the index finger from the side, with the thumb's tip not behind it."""
+    video: bool
+    """The frames have the faults of converted video."""
 
 
 class Episode:
@@ -99,7 +102,7 @@ class Episode:
         table_drop = rng.uniform(0.05, 0.2) if near_table else log_uniform(rng, 0.08, 0.55)
         has_table = near_table or (not walking and rng.random() < 0.4)
         self.renderer = scene.finish(table_drop if has_table else None, busy=activity == "handling")
-        self.hands: list[SeenHand] = scene.hands
+        self.hands: list[SeenHand] = list(scene.hands)
 
         if activity == "absent":
             paths = [scene.landmarks[number] for number in rng.permutation(len(scene.landmarks))]
@@ -109,6 +112,9 @@ class Episode:
             follows = shows_arm or rng.random() < 0.75
             self.hands.insert(0, see_decoy(rng, times, paths * follows, viewpoint.focal_px, palm_px, left))
             self.spans = [Span(REST, 0, self.duration_us)]
+
+        video = bool(rng.random() < world.video_chance)
+        self.footage = self._film(rng) if video else direct_footage(scene.speeds_px())
 
         centre = CENTRE * hand.palm_length
         toward_camera = unit(np.median(unit(invert(compose(to_camera, arm.palm))[..., 3] - centre), axis=0))
@@ -127,6 +133,7 @@ class Episode:
             rotation_degrees=-viewpoint.roll_degrees if left else viewpoint.roll_degrees,
             thumb_side_fist=view == "thumb side" and performer.style == "fist" and opening < _SMALL_OPENING,
             second_hand=second_hand,
+            video=video,
             shows_thumb=shows_track(at_rest, toward_camera),
         )
 
@@ -134,19 +141,36 @@ class Episode:
         """Each step's events: of the whole sensor, or of that step's window alone."""
         sensor = Sensor(np.random.default_rng([*self._seed, 1]), self._world.sensor, self.conditions.lux)
         frames = step_us // FRAME_US
-        for step in range(self.duration_us // step_us):
-            window = WHOLE_SENSOR if windows is None else windows[step]
-            for frame in range(step * frames + (step > 0), (step + 1) * frames + 1):
-                sensor.expose(frame, self.renderer.draw(frame, window), window)
-            yield sensor.read_out(step * step_us, (step + 1) * step_us)
+        by_frame = [
+            WHOLE_SENSOR if windows is None else windows[max(frame - 1, 0) // frames]
+            for frame in range(self.duration_us // step_us * frames + 1)
+        ]
+        for frame, image in enumerate(self.footage.frames(self.renderer, by_frame)):
+            sensor.expose(frame, image, by_frame[frame])
+            if frame and frame % frames == 0:
+                yield sensor.read_out(frame * FRAME_US - step_us, frame * FRAME_US)
+
+    def _must_see(self) -> Array:
+        """The frames of strokes. One that the camera missed would be a label that nothing could earn."""
+        needed: Array = self.closed.copy()
+        for stroke in self.strokes:
+            needed[stroke.start_us // FRAME_US : stroke.end_us // FRAME_US + 1] = True
+        return needed
+
+    def _film(self, rng: Rng) -> Footage:
+        subject = self.hands[0]
+        pixels = np.vstack([subject.centre[self._must_see()], np.quantile(subject.centre, (0.2, 0.8), axis=0)])
+        footage = video_footage(rng, self.renderer, len(self.closed), pixels, float(np.median(subject.palm_px)))
+        for seen in self.hands:
+            inside = (seen.centre > footage.picture[:2]) & (seen.centre < footage.picture[2:])
+            seen.in_view[~inside.all(axis=1)] = False
+        return footage
 
     def _aim_camera(
         self, rng: Rng, times: Array, viewpoint: Viewpoint, gait: Gait, arm: Arm, brisk: bool
     ) -> Array:
-        """Body-to-camera transforms. A stroke that the camera missed would be a label that nothing earns."""
-        needed, centre = self.closed.copy(), arm.centre
-        for stroke in self.strokes:
-            needed[stroke.start_us // FRAME_US : stroke.end_us // FRAME_US + 1] = True
+        """Body-to-camera transforms, which heed the hand only as much as it takes to see each stroke."""
+        needed, centre = self._must_see(), arm.centre
         for heed in _HEED:
             to_camera = invert(camera_motion(rng, times, viewpoint, gait, brisk, heed))
             seen = carry(to_camera, centre)

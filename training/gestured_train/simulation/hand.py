@@ -154,6 +154,10 @@ def random_hand(rng: Rng, skin_tone: int) -> Hand:
         return scaled
 
     vertices, heads = shaped(baked["vertices"]), shaped(baked["joints"])
+    of_thumb = (baked["weights"] * ((baked["bones"] - FIRST_DIGIT_BONE) // 3 == THUMB)).sum(axis=1)
+    thumb_growth, thumb = rng.uniform(-0.03, 0.14), heads[FIRST_DIGIT_BONE : FIRST_DIGIT_BONE + 3]
+    vertices += thumb_growth * of_thumb[:, None] * (vertices - thumb[0])
+    thumb += thumb_growth * (thumb - thumb[0])
     faces, owner = baked["faces"].astype(np.int32), baked["bones"][:, 0]
     vertices += vertex_normals(vertices, faces) * rng.uniform(-0.0008, 0.0018)
 

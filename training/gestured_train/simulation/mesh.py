@@ -70,7 +70,7 @@ class Solid(NamedTuple):
             shape += waves * self.lumps * np.mean(self.radii)
         mottling, stripes = rng.uniform(0, 0.6, 2) * (rng.random(2) < (0.6, 0.35))
         bands = np.repeat(rng.normal(0, stripes, rings), len(shape) // rings)
-        pattern = albedo * np.exp(rng.normal(0, mottling, len(shape)) + bands)
+        pattern = albedo * np.exp(rng.normal(0, mottling, len(shape)) * girth[:, 0] ** 0.5 + bands)
         weights = np.zeros((len(shape), 3))
         weights[:, 0] = 1
         mesh = Mesh.build(shape + self.centre, faces, pattern, np.zeros_like(weights), weights)

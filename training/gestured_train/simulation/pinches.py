@@ -28,10 +28,10 @@ def oppose(rng: Rng, hand: Hand, pose: Array, finger: int = INDEX, air: float = 
     """`pose` with one finger bent, flat or round, and the thumb's tip `air` metres from its tip."""
     pose, roundness = pose.copy(), rng.random()
     ease = max(1 - air / 0.1, 0.2)
-    bends = np.array([52, 18, 2]) + roundness * np.array([-20, 42, 36]) + rng.normal(0, (6, 6, 6))
+    bends = np.array([52, 18, 2]) + roundness * np.array([-20, 42, 36]) + rng.normal(0, (9, 8, 6))
     inward = finger - INDEX
-    pose[finger, [SPREAD, TWIST]] = np.radians(rng.normal((2 + 3 * inward, -6 * inward), 3))
-    side = rng.uniform((-0.8, -0.35, -1), (0.1, 0.7, -0.5))
+    pose[finger, [SPREAD, TWIST]] = np.radians(rng.normal((2 + 3 * inward, -6 * inward), 5))
+    side = rng.uniform((-0.9, -0.7, -1), (0.15, 0.7, -0.45))
     thumb = np.radians(rng.normal((0, 10 + 6 * inward, 14, 0, 8, 0), (5, 5, 10, 3, 8, 12)))
     thumb[BENDS] += np.radians((0, 10, 34)) * roundness
     distance = _PRESSED * (hand.radii[THUMB] + hand.radii[finger]) + air
@@ -67,10 +67,10 @@ def solve_pinch(
 def _from_open_hand(rng: Rng, hand: Hand, style: PinchStyle) -> Pinch:
     others = pick(rng, _OTHER_FINGERS[style])
     if style == "C":
-        wide = fingers(rng, rng.uniform(5, 40), rng.uniform(10, 45), rng.uniform(0, 6))
-        wide = with_thumb(rng, hand, wide, "opposed", "opposed", "relaxed")
+        wide = fingers(rng, rng.uniform(-3, 32), rng.uniform(8, 42), rng.uniform(0, 6))
+        wide = with_thumb(rng, hand, wide, "opposed", "opposed", "opposed", "relaxed", "out")
     else:
-        wide = with_thumb(rng, hand, straight(rng), "out", "out", "out", "opposed", "relaxed")
+        wide = with_thumb(rng, hand, straight(rng), *["out"] * 5, "opposed", "relaxed")
     if others != "following" and not (others == "open" and style == "spread"):
         wide[MIDDLE:] = {"open": straight, "relaxed": relaxed, "curled": curled}[others](rng)[MIDDLE:]
     closed = oppose(rng, hand, wide)
@@ -90,8 +90,8 @@ def _from_open_hand(rng: Rng, hand: Hand, style: PinchStyle) -> Pinch:
 
     # Either digit may do most of the travelling.
     extents = np.ones(5)
-    extents[[THUMB, INDEX]] = rng.uniform(0.35 if style == "C" else 0.75, 1, 2)
-    if rng.random() < 0.3:
+    extents[[THUMB, INDEX]] = np.minimum(rng.uniform(0.5 if style == "C" else 0.8, 1.15, 2), 1)
+    if rng.random() < 0.22:
         extents[pick(rng, {THUMB: 2, INDEX: 1})] = rng.uniform(0.08, 0.5)
     extents[MIDDLE:] = extents[INDEX]
     return Pinch(closed + (wide - closed) * extents[:, None], closed)

@@ -50,15 +50,16 @@ class Renderer:
         self._samples = np.zeros((2, 2 * SENSOR_SIDE, 2 * SENSOR_SIDE), f32)
         self._image = np.zeros((SENSOR_SIDE, SENSOR_SIDE), f32)
 
-    def draw(self, frame: int, window: Window = WHOLE_SENSOR) -> Array:
-        """Linear radiance, valid inside `window` and until the next call."""
-        draw_backdrop(*self._surroundings, self._cameras[frame], self._focal, window, self._image)
+    def draw(self, frame: int, window: Window = WHOLE_SENSOR, image: Array | None = None) -> Array:
+        """Linear radiance, valid inside `window`. With no `image` to draw on, it lasts until the next call."""
+        image = self._image if image is None else image
+        draw_backdrop(*self._surroundings, self._cameras[frame], self._focal, window, image)
         shown = _shade_figures(
             *(*self._skins, self._starts, self._balls, self._capsules, self._transforms[frame]),
             *(self._directions[frame], self._light, self._focal, window, self._points),
         )
-        rasterise(self._points, self._faces, shown, window, self._samples[0], self._samples[1], self._image)
-        return self._image
+        rasterise(self._points, self._faces, shown, window, self._samples[0], self._samples[1], image)
+        return image
 
 
 def _front_faces(figure: Figure) -> Array:

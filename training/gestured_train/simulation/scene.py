@@ -114,6 +114,17 @@ class Scene:
         light = random_light(rng, -cameras[0, :, 2])
         return Renderer(self._figures, room, light, cameras, viewpoint.focal_px)
 
+    def speeds_px(self) -> Array:
+        """How far the quickest thing in the picture moves from each frame to the next."""
+        focal_px, cameras = self._viewpoint.focal_px, np.diff(self._cameras, axis=0)
+        turning, travel = np.abs(cameras[..., :3]).max(axis=(1, 2)), np.linalg.norm(cameras[..., 3], axis=1)
+        speeds = [focal_px * (1.3 * turning + travel / 0.6)]
+        for hand in self.hands:
+            points = np.concatenate([hand.joints[:, :, 3], hand.forearm[:, None]], axis=1)
+            speeds.append(np.linalg.norm(np.diff(points, axis=0), axis=-1).max(axis=1) * hand.in_view[1:])
+        quickest: Array = np.max(speeds, axis=0)
+        return quickest
+
     def _add(self, figures: list[Figure], to_camera: Array) -> None:
         for figure in figures:
             self._figures.append(seen := figure.within(to_camera))

@@ -131,7 +131,8 @@ def _turns(angles: Array) -> tuple[Array, Array]:
 
 def _upper_arm(rng: Rng, hand: Hand, figure: Figure) -> Figure:
     elbow = carry(figure.transforms[:, ARM_BONE], hand.elbow)
-    solid = Solid((0.045, 0.045, 0.17), (0, 0, 0.12), ends=0.5, taper=0.12)
+    half = max(float(np.median(np.linalg.norm(SHOULDER - elbow, axis=1))) / 2, 0.12)
+    solid = Solid((0.043, 0.043, half + 0.045), (0, 0, half), ends=0.4, taper=0.12)
     return solid.figure(rng, rng.uniform(0.04, 0.7), rigid(pointing(SHOULDER - elbow, (0, 1, 0.01)), elbow))
 
 

@@ -143,9 +143,9 @@ def wiper(rng: Rng, hand: Hand) -> Grip:
 
 def phone(rng: Rng, hand: Hand) -> Grip:
     """It lies across the fingers, under the thumb."""
-    centre = np.array([-0.12, 1.15, -0.35]) * hand.palm_length
+    centre = np.array([-0.1, 1.15, -0.33]) * hand.palm_length
     solid = Solid((0.036, 0.075, 0.005), (0, 0, 0), 0.2, 0.25)
-    return Grip([solid], rigid(about("z", rng.uniform(0.3, 0.9)), centre), fingers(rng, 12, 25))
+    return Grip([solid], rigid(about("z", rng.uniform(0.3, 0.9)), centre), fingers(rng, 4, 14))
 
 
 THINGS: dict[Callable[[Rng, Hand], Grip], float] = {
