@@ -70,7 +70,7 @@ class Episode:
         hand, works = random_hand(rng, skin_tone), activity in ("handling", "typing")
         swipes = activity in ("gesturing", "fidgeting") and rng.random() < world.swiping_chance
         performer = Performer(rng, world, hand, left, swipes)
-        viewpoint = random_viewpoint(rng, world, hand.palm_length, swipes, may_face=activity != "typing")
+        viewpoint = random_viewpoint(rng, world, hand.palm_length, swipes, works)
         walking = not (works or viewpoint.facing or viewpoint.still) and rng.random() < world.walking_chance
         gait = random_gait(rng, times, walking, viewpoint.still or viewpoint.facing)
 
@@ -159,8 +159,12 @@ class Episode:
 
     def _film(self, rng: Rng) -> Footage:
         subject = self.hands[0]
-        pixels = np.vstack([subject.centre[self._must_see()], np.quantile(subject.centre, (0.2, 0.8), axis=0)])
-        footage = video_footage(rng, self.renderer, len(self.closed), pixels, float(np.median(subject.palm_px)))
+        pixels = np.vstack(
+            [subject.centre[self._must_see()], np.quantile(subject.centre, (0.2, 0.8), axis=0)]
+        )
+        footage = video_footage(
+            rng, self.renderer, len(self.closed), pixels, float(np.median(subject.palm_px))
+        )
         for seen in self.hands:
             inside = (seen.centre > footage.picture[:2]) & (seen.centre < footage.picture[2:])
             seen.in_view[~inside.all(axis=1)] = False

@@ -32,7 +32,9 @@ class Footage:
     def frames(self, renderer: Renderer, windows: Sequence[Window]) -> Iterator[Array]:
         """An image for each of `windows`, valid inside it and until the next."""
         earlier, later, image = np.zeros((3, SENSOR_SIDE, SENSOR_SIDE), f32)
-        for before, key, after in zip([0, *self.keys], self.keys, [*self.keys[1:], self.keys[-1]], strict=False):
+        for before, key, after in zip(
+            [0, *self.keys], self.keys, [*self.keys[1:], self.keys[-1]], strict=False
+        ):
             if not (served := windows[before : after + 1]):
                 return
             lefts, tops, rights, bottoms = zip(*served, strict=True)
@@ -41,7 +43,9 @@ class Footage:
             for frame in range(before + (key > 0), min(key + 1, len(windows))):
                 share, gain = (frame - before) / (key - before) if key else 1, self.gains[frame]
                 weights = f32((1 - share) * gain), f32(share * gain)
-                _blend(earlier, later, weights, f32(min(self.white, 1e6)), windows[frame], self.picture, image)
+                _blend(
+                    earlier, later, weights, f32(min(self.white, 1e6)), windows[frame], self.picture, image
+                )
                 yield image
 
 
@@ -72,7 +76,13 @@ def video_footage(rng: Rng, renderer: Renderer, frames: int, subject: Array, pal
 
 @kernel
 def _blend(
-    earlier: Array, later: Array, weights: tuple[f32, f32], white: f32, window: Window, picture: Window, image: Array
+    earlier: Array,
+    later: Array,
+    weights: tuple[f32, f32],
+    white: f32,
+    window: Window,
+    picture: Window,
+    image: Array,
 ) -> None:
     left, right = max(window[0], picture[0]), min(window[2], picture[2])
     for row in range(max(window[1], picture[1]), min(window[3], picture[3])):

@@ -53,8 +53,10 @@ def swipe(performer: Performer, leftward: bool) -> None:
 def pinch(performer: Performer) -> None:
     rng = performer.rng
     opened = get_ready(performer)
-    slow = rng.random() < (0.08 if performer.style == "fist" else 0.3)
-    seconds = rng.uniform(0.28, 0.62) if slow else performer.duration(0.075, 0.32)
+    is_wide = performer.hand.gap(performer.pose) > 0.05
+    seconds = performer.duration(0.1, 0.4) if is_wide else performer.duration(0.075, 0.3)
+    if rng.random() < (0.3 if is_wide else 0.12):
+        seconds = rng.uniform(0.28, 0.65)
     if rng.random() < 0.15:
         _travel(performer, seconds + rng.uniform(0.1, 0.5), rng.uniform(0.02, 0.1))
     _close(performer, seconds)
@@ -92,7 +94,7 @@ def get_ready(performer: Performer) -> Array:
         style = pick(rng, performer.world.pinch_styles) if rng.random() < 0.2 else performer.style
         performer.pinch = performer.new_pinch(style)
     before, (opened, closed) = performer.pose, performer.pinch
-    opened = closed + (opened - closed) * rng.uniform(0.85, 1.08)
+    opened = closed + (opened - closed) * rng.uniform(0.9, 1.08)
     index_travel = np.linalg.norm(hand.tip(INDEX, before) - hand.tip(INDEX, closed))
     others_stay = np.abs(before - closed)[INDEX + 1 :].max() < 0.7 or np.abs(before - opened).max() < 0.3
     may_start = hand.gap(before) > 0.013 and index_travel > 0.01 and others_stay
@@ -131,13 +133,13 @@ def _tap(performer: Performer, closures: int, period_s: float) -> None:
     # The quicker the tapping, the less far the fingers can part.
     opening = max(float(performer.hand.gap(opened)), 0.01)
     extent = np.clip(period_s * rng.uniform(0.15, 0.5) / opening, min(0.022 / opening, 1), 1)
-    rhythm, recoil = rng.dirichlet((3.5, 9, 2, 8)), rng.uniform(0.2, 0.8)
+    rhythm, recoil = rng.dirichlet((3, 5, 1.5, 5)), rng.uniform(0.2, 0.8)
     if rng.random() < 0.2:
         _travel(performer, closures * period_s, rng.uniform(0.02, 0.08))
-    _close(performer, performer.duration(0.075, 0.24), recoil)
+    _close(performer, performer.duration(0.085, 0.28), recoil)
     for _ in range(closures - 1):
         period = min(period_s * rng.uniform(0.94, 1.06), 0.425)
-        parts = rng.dirichlet(rhythm * 80 + 0.5) * (period - 0.1) + (0.008, 0.042, 0.008, 0.042)
+        parts = rng.dirichlet(rhythm * 80 + 0.5) * (period - 0.126) + (0.008, 0.05, 0.008, 0.06)
         performer.hold(parts[0])
         performer.move_arm(parts[1] * 1.3, performer.arm - performer.recoil * recoil)
         reopened = closed + (opened - closed) * extent * rng.uniform(0.82, 1.05)

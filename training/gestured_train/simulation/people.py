@@ -21,7 +21,11 @@ def legs(rng: Rng, gait: Gait, eye_height: float) -> list[Figure]:
         if seated:
             swing, ankle[:, 2] = np.eye(3), 0.04 - eye_height
         foot = rigid(swing @ about("z", -side * rng.uniform(0, 0.5)), ankle)
-        figures.append(Solid((0.075, 0.075, leg / 2 + 0.06), (0, 0, 0.05), ends=0.4, taper=0.25).figure(rng, trousers, thigh))
+        figures.append(
+            Solid((0.075, 0.075, leg / 2 + 0.06), (0, 0, 0.05), ends=0.4, taper=0.25).figure(
+                rng, trousers, thigh
+            )
+        )
         figures.append(Solid((0.05, 0.14, 0.04), sides=0.8).figure(rng, shoes, foot, rings=7))
     return figures
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gestured_train.simulation.geometry import Array, Rng, log_uniform, pick, sigmoid_ramp, wander
-from gestured_train.simulation.hand import THUMB, Hand
+from gestured_train.simulation.hand import INDEX, THUMB, Hand
 from gestured_train.simulation.pinches import Pinch, solve_pinch
 from gestured_train.simulation.poses import relaxed, with_thumb
 from gestured_train.simulation.settings import PinchStyle, World
@@ -18,6 +18,7 @@ from gestured_train.simulation.track import solve_track
 FRAME_US = 8000
 FRAME_S = FRAME_US / 1e6
 BALLISTIC_S = 0.35
+_THUMB_DODGE = np.array([0.15, -0.4, 0, 0, -0.15, -0.15])
 
 REST, UNKNOWN, UNTRACKED = "rest", "unknown", "untracked"
 
@@ -77,7 +78,7 @@ class Performer:
         self.lifts_back = pick(rng, {0.1: 2, 0.5: 1, 0.9: 1})
         self.winds_up = pick(rng, {0.02: 0.88, 0.4: 0.12})
         self.tempo = rng.random()
-        self.waits_open = rng.random() < 0.7
+        self.waits_open = rng.random() < 0.75
         self.recoil = rng.normal(0, arm_offset((0.03, 0.04, 0.1, 0.12, 0.05), 0.006))
         """How the wrist and arm go along with a pinch."""
         self.recoil *= log_uniform(rng, 0.1, 2.2)
@@ -126,7 +127,12 @@ class Performer:
         lags[THUMB] *= thumb_lag
         progress = self._progress(seconds, rng.uniform(0.62, 1) if abrupt else 1)[:, None, None]
         blend = progress / (progress + lags * (1 - progress))
-        return self.play(name, self.pose + (pose - self.pose) * blend)
+        poses = self.pose + (pose - self.pose) * blend
+        if thumb_lag != 1:
+            # A thumb that waits for the fingers, or makes way for them, also swings clear of them.
+            travel = min(np.abs(pose - self.pose)[: INDEX + 1].sum() / 1.5, 1)
+            poses[:, THUMB] += np.sin(np.pi * progress[:, 0]) * _THUMB_DODGE * travel * rng.random()
+        return self.play(name, poses)
 
     def wiggle(self, seconds: float, reach: Array, hertz: float) -> None:
         """Move each joint about the present pose by up to its `reach`, in radians."""

@@ -36,7 +36,9 @@ def _fill(typing_context: Any, nearness: Any, shade: Any, place: Any, values: An
 
         def spread(numbers: Any, number: int) -> Any:
             scalar, empty = builder.extract_value(numbers, number), ir.Constant(vector, ir.Undefined)
-            return builder.shuffle_vector(builder.insert_element(empty, scalar, ir.IntType(32)(0)), empty, first_lane)
+            return builder.shuffle_vector(
+                builder.insert_element(empty, scalar, ir.IntType(32)(0)), empty, first_lane
+            )
 
         lanes = ir.Constant(vector, [float(lane) for lane in range(_LANES)])
         *weights, depth, radiance = (
@@ -63,7 +65,14 @@ def _cull(points: Array, faces: Array, shown: Array, window: Window) -> Array:
     kept, count = np.empty_like(shown), np.uint32(0)
     for face in shown:
         a, b, c = np.uint32(faces[face, 0]), np.uint32(faces[face, 1]), np.uint32(faces[face, 2])
-        ax, bx, cx, ay, by, cy = points[a, 0], points[b, 0], points[c, 0], points[a, 1], points[b, 1], points[c, 1]
+        ax, bx, cx, ay, by, cy = (
+            points[a, 0],
+            points[b, 0],
+            points[c, 0],
+            points[a, 1],
+            points[b, 1],
+            points[c, 1],
+        )
         seen = (bx - ax) * (cy - ay) - (cx - ax) * (by - ay) < f32(-1e-4)
         seen &= max(np.ceil(min(ax, bx, cx)), left) <= min(max(ax, bx, cx), right - f32(1))
         seen &= max(np.ceil(min(ay, by, cy)), top) <= min(max(ay, by, cy), bottom - f32(1))
@@ -82,10 +91,22 @@ def rasterise(
     first_x, first_y, last_x, last_y, one = _SAMPLES, _SAMPLES, -1, -1, f32(1)
     for face in _cull(points, faces, shown, window):
         a, b, c = np.uint32(faces[face, 0]), np.uint32(faces[face, 1]), np.uint32(faces[face, 2])
-        ax, bx, cx, ay, by, cy = points[a, 0], points[b, 0], points[c, 0], points[a, 1], points[b, 1], points[c, 1]
+        ax, bx, cx, ay, by, cy = (
+            points[a, 0],
+            points[b, 0],
+            points[c, 0],
+            points[a, 1],
+            points[b, 1],
+            points[c, 1],
+        )
         x0, x1 = int(max(np.ceil(min(ax, bx, cx)), left)) & -_LANES, int(min(max(ax, bx, cx), right - one))
         y0, y1 = int(max(np.ceil(min(ay, by, cy)), top)), int(min(max(ay, by, cy), bottom - one))
-        first_x, first_y, last_x, last_y = min(first_x, x0), min(first_y, y0), max(last_x, x1), max(last_y, y1)
+        first_x, first_y, last_x, last_y = (
+            min(first_x, x0),
+            min(first_y, y0),
+            max(last_x, x1),
+            max(last_y, y1),
+        )
         per_area = one / ((bx - ax) * (cy - ay) - (cx - ax) * (by - ay))
         ux, uy = (cy - ay) * per_area, (ax - cx) * per_area
         vx, vy = (ay - by) * per_area, (bx - ax) * per_area
@@ -101,7 +122,9 @@ def rasterise(
             _fill(nearness, shade, y * _SAMPLES + x, values, slopes)
             wraps = np.int64(x + _LANES > x1)
             x, y = x + _LANES - wraps * (x + _LANES - x0), y + wraps
-    _resolve(nearness, shade, (first_x // 2, first_y // 2, (last_x | _LANES - 1) // 2 + 1, last_y // 2 + 1), image)
+    _resolve(
+        nearness, shade, (first_x // 2, first_y // 2, (last_x | _LANES - 1) // 2 + 1, last_y // 2 + 1), image
+    )
 
 
 @kernel

@@ -49,12 +49,11 @@ class Scene:
 
     def add_wearer(self, skin_tone: int) -> None:
         rng = self._rng
-        if self._viewpoint.facing:
-            if rng.random() < 0.8:
-                self._add_person(skin_tone, self._gait, self._to_camera)
+        if self._viewpoint.facing and rng.random() < 0.8:
+            self._add_person(skin_tone, self._gait, self._to_camera)
             return
         body = people.legs(rng, self._gait, self._eye_height)
-        if rng.random() < 0.6:
+        if not self._viewpoint.facing and rng.random() < 0.6:
             body.append(people.chest(rng, rigid(np.eye(3), np.outer(self._gait.stride, (0.01, 0, 0)))))
         self._add(body, self._to_camera)
 

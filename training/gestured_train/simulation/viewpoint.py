@@ -61,11 +61,11 @@ class Viewpoint:
         return shift
 
 
-def random_viewpoint(rng: Rng, world: World, palm_length: float, swipes: bool, may_face: bool) -> Viewpoint:
-    """Those who swipe mostly wear the camera as it is meant to be worn."""
-    mount, unusual = world.mount, 0.3 if swipes else 1.0
-    facing = may_face and rng.random() < world.facing_chance ** (2 if swipes else 1)
-    level = rng.random() < world.level_chance * unusual
+def random_viewpoint(rng: Rng, world: World, palm_length: float, swipes: bool, works: bool) -> Viewpoint:
+    """Those who swipe or work mostly wear the camera as it is meant to be worn."""
+    mount = world.mount
+    facing = rng.random() < world.facing_chance ** (2 if swipes or works else 1)
+    level = rng.random() < world.level_chance ** (2 if swipes else 1)
     still = rng.random() < (0.75 if facing else world.still_chance)
     roll = mount.max_roll_degrees * rng.uniform(-1, 1) * (0.2 if rng.random() < 0.25 else 1)
 
