@@ -99,7 +99,7 @@ class Recipe(Strict):
     world: World = World()
     surface: SurfaceSpec = SurfaceSpec()
     crop_size: int = Field(ge=8, le=128)
-    crop_palms: float = Field(1.8, ge=0.5, le=2.2, description="The crop's side, in palm lengths")
+    crop_palms: float = Field(1.7, ge=0.5, le=2.2, description="The crop's side, in palm lengths")
     threshold: float = Field(0.65, gt=0, lt=1)
     data: Data
     locator: Convolutions

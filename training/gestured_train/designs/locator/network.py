@@ -66,7 +66,7 @@ def grid_losses(grid: Tensor, hands: Batch) -> Losses:
     velocity = torch.complex(velocity_x, velocity_y) - hands["velocity"][..., None] / VELOCITY_UNIT_PX
     place = (torch.complex(offset_x, offset_y) - offsets) * pitch / palm_px
     # A still hand cannot be seen, so its pose would be a guess.
-    near &= hands["findable"][..., None]
+    near = near & hands["findable"][..., None]
     return {
         "missed": masked_mean(functional.softplus(-found), near.any(dim=-1)),
         "false": functional.softplus(false).mean(),
