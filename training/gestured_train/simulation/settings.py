@@ -60,10 +60,10 @@ class World(Strict):
         "fist": 1.2,
     }
     views: Annotated[dict[View, PositiveFloat], Field(min_length=1)] = {
-        "palm": 3.6,
-        "little-finger side": 2,
-        "thumb side": 2.2,
-        "back": 2.2,
+        "palm": 4,
+        "little-finger side": 2.8,
+        "thumb side": 1.4,
+        "back": 1.8,
     }
     swiping_chance: Chance = 0.45
     heedless_chance: Chance = Field(
