@@ -18,6 +18,7 @@ from gestured.events import EVENT_DTYPE, SENSOR_SIDE, Events
 from gestured.recognition.models import bundle
 from gestured.recognition.models.model import Model
 from gestured.recognition.reader import HandReader
+from gestured.recognition.step import Floats
 from gestured.settings import keys, load_settings
 from gestured.sources.camera_settings import BIAS_RANGES, read_bias_file
 from gestured.sources.formats import Format
@@ -125,7 +126,7 @@ def _weights(data: bytes, folder: Path) -> None:
     _layers(_archive(layers | {name: values.reshape(layers[name].shape)}), folder)
 
 
-def _archive(layers: dict[str, bundle.Floats]) -> bytes:
+def _archive(layers: dict[str, Floats]) -> bytes:
     np.savez(archive := io.BytesIO(), allow_pickle=False, **layers)
     return archive.getvalue()
 

@@ -1,27 +1,27 @@
 import json
 
-import numpy as np
 import pytest
 
 from gestured.errors import ModelError
 from gestured.recognition.models.bundle import Bundle, read_bundle, write_bundle
 from gestured.recognition.models.model import Model
 
+GRAPHS = {name: name.encode() for name in ("locator.onnx", "boxes.onnx", "features.onnx", "head.onnx")}
+
 
 @pytest.fixture
 def folder(tmp_path, manifest):
-    write_bundle(tmp_path, Bundle(manifest, b"locator", b"features", {"box.bias": np.ones(4, np.float32)}))
+    write_bundle(tmp_path, Bundle(manifest, GRAPHS))
     return tmp_path
 
 
 def test_a_bundle_reads_back(folder, manifest):
     bundle = read_bundle(folder)
-    assert (bundle.locator_graph, bundle.feature_graph) == (b"locator", b"features")
-    assert bundle.layers["box.bias"].tolist() == [1, 1, 1, 1]
+    assert bundle.graphs == GRAPHS
     assert bundle.manifest.model_copy(update={"sha256": {}}) == manifest
 
 
-@pytest.mark.parametrize("name", ["manifest.json", "locator.onnx", "features.onnx", "layers.npz"])
+@pytest.mark.parametrize("name", ["manifest.json", *GRAPHS])
 def test_an_altered_or_missing_file_is_named(folder, name):
     (folder / name).write_bytes(b"altered")
     with pytest.raises(ModelError, match=name):
@@ -34,7 +34,7 @@ def test_an_altered_or_missing_file_is_named(folder, name):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 2}, "version 2.*Upgrade"),
+        ({"format_version": 3}, "version 3.*Upgrade"),
         ({"published": ["wave"]}, "'wave'"),
         ({"mirrors": {"swipe_left": "wave"}}, "'wave'"),
         ({"design": "other"}, "design"),

@@ -259,8 +259,8 @@ class TestOnABoard:
     def test_auto_loses_no_step_when_the_npu_fails(self, board, monkeypatch, caplog):
         monkeypatch.setattr(providers, "MIN_RETRY_RUNS", 10**6)
         model = Model.load()
-        break_npu(model._locator, monkeypatch)
-        model.locate(image_for(model._locator))
+        break_npu(model.graphs[LOCATOR_GRAPH], monkeypatch)
+        model.locate(image_for(model.graphs[LOCATOR_GRAPH]))
         assert model.provider == "cpu+qnn"
         break_npu(model._features, monkeypatch)
         assert gestures_of(model) == gestures_of(Model.load(provider="cpu"))

@@ -4,10 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gestured.recognition.surface import Surface, SurfaceSpec, downsample
-from gestured.recognition.tracking.crop import CROP_SHARE, Aim, crop
+from gestured.recognition.tracking.surface_crop import surface_crop
 
 SPEC = SurfaceSpec()
-WHOLE_SENSOR = Aim(160, 160, 320 / CROP_SHARE)
+WHOLE_SENSOR = 160 + 160j, (320 + 0j, 320j)
 STATED_ROUNDING = 0.013
 
 
@@ -35,7 +35,7 @@ def test_the_stack_holds_to_the_formula_within_the_stated_rounding(events):
         surface.roll()
         t, x, y, p = rows[rows[:, 0] // 80_000 == end_us // 80_000 - 1].T
         surface.paint(x, y, p, t, end_us)
-    image = np.concatenate(crop(surface.planes, WHOLE_SENSOR, 320, SPEC), axis=2)
+    image = np.concatenate(surface_crop(surface.planes, *WHOLE_SENSOR, 320, SPEC), axis=2)
     expected = np.concatenate([formula(events, now_us) for now_us in (480_000, 400_000, 320_000)], axis=2)
     assert np.array_equal(image > 0, expected > 0)
     assert np.abs(image / 255 - expected).max() <= STATED_ROUNDING

@@ -2,14 +2,14 @@ import math
 
 import numpy as np
 import pytest
-
-from gestured.recognition.surface import SurfaceSpec
 from gestured.recognition.tracking.crop import CROP_SHARE, Aim, crop
 from gestured.recognition.tracking.tracker import Correction
 from gestured_train.learning.aims import jittered_aims, truth_in_crops
+from gestured_train.simulation.labelling import step_truth
+
+from gestured.recognition.surface import SurfaceSpec
 from gestured_train.simulation.episode import Episode
 from gestured_train.simulation.gestures import CLASSES, MIRRORS
-from gestured_train.simulation.labelling import step_truth
 from gestured_train.simulation.settings import World
 
 

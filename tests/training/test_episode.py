@@ -1,18 +1,18 @@
 import numpy as np
 import pytest
+from gestured.recognition.tracking.crop import Aim, crop
+from gestured_train.learning.aims import mirror_truth
+from gestured_train.learning.data import Steps
+from gestured_train.simulation.labelling import step_truth
+from gestured_train.simulation.recordings import write_recording
+from gestured_train.simulation.shards import Shard, write_shard
 
 from gestured import read_raw
 from gestured.recognition.surface import Surface, SurfaceSpec, downsample
-from gestured.recognition.tracking.crop import Aim, crop
 from gestured.tools.labels import Label, labels_path, read_labels
-from gestured_train.learning.aims import mirror_truth
-from gestured_train.learning.data import Steps
 from gestured_train.simulation.episode import Episode
 from gestured_train.simulation.gestures import CLASSES
-from gestured_train.simulation.labelling import step_truth
-from gestured_train.simulation.recordings import write_recording
 from gestured_train.simulation.settings import Mount, World
-from gestured_train.simulation.shards import Shard, write_shard
 
 SPEC = SurfaceSpec()
 

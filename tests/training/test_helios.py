@@ -7,19 +7,19 @@ import numpy as np
 import onnx
 import pytest
 import torch
+from gestured.recognition.tracking.crop import Aim
+from gestured_train.learning.data import BoxBatches, Steps
+from gestured_train.simulation.labelling import window_labels
 
 from gestured import Recognizer, read_raw
 from gestured.assets import DEMO_RECORDING
 from gestured.recognition.models.bundle import read_bundle
 from gestured.recognition.models.model import Model
 from gestured.recognition.surface import stack
-from gestured.recognition.tracking.crop import Aim
-from gestured_train.learning.data import BoxBatches, Steps
 from gestured_train.learning.phases import train_backbone
 from gestured_train.recipe import load_recipe
 from gestured_train.run import Run
 from gestured_train.simulation.gestures import CLASSES
-from gestured_train.simulation.labelling import window_labels
 from gestured_train.simulation.performer import Span
 
 CUT_DOWN = {

@@ -43,7 +43,7 @@ def view_of(batch: Batch) -> View:
 
 
 def stroke_loss(logits: Tensor, strokes: Tensor, readable: Tensor) -> Tensor:
-    """Minus the log chance, for each step, that each stroke fires exactly once in time, and nothing else does.
+    """Minus the log chance, for each step, that each stroke fires once in time, and that nothing else does.
 
     So a score is a spike, and falls again before the next closure of even quick tapping. `strokes` has
     each stroke's class at the step in which it ends. One that cannot be read may fire or not.

@@ -1,13 +1,12 @@
-import math
-
 import numpy as np
 import pytest
 
+from gestured.recognition.models.format1.crop import FLOW_ZERO, with_flow
 from gestured.recognition.surface import SurfaceSpec
-from gestured.recognition.tracking.crop import CROP_SHARE, FLOW_ZERO, Aim, crop, with_flow
+from gestured.recognition.tracking.surface_crop import surface_crop
 
 SPEC = SurfaceSpec()
-SIDE = 64 / CROP_SHARE
+EDGES = 64 + 0j, 64j
 
 
 @pytest.fixture
@@ -24,12 +23,12 @@ def square(plane, x, y):
 @pytest.mark.parametrize(("vx", "vy"), [(0, 0), (12, -7)])
 def test_each_surface_is_cut_where_the_hand_was_with_zeros_beyond_the_sensor(planes, x, y, vx, vy):
     expected = [square(plane, x - age * vx, y - age * vy) for age, plane in enumerate(planes)]
-    assert np.array_equal(crop(planes, Aim(x, y, SIDE, vx=vx, vy=vy), 64, SPEC), expected)
+    assert np.array_equal(surface_crop(planes, complex(x, y), EDGES, 64, SPEC, complex(vx, vy)), expected)
 
 
 def test_a_smaller_crop_takes_the_nearest_pixels(planes):
     assert np.array_equal(
-        crop(planes, Aim(100, 60, SIDE), 32, SPEC)[0], square(planes[0], 100, 60)[1::2, 1::2]
+        surface_crop(planes, 100 + 60j, EDGES, 32, SPEC)[0], square(planes[0], 100, 60)[1::2, 1::2]
     )
 
 
@@ -37,7 +36,8 @@ def test_a_smaller_crop_takes_the_nearest_pixels(planes):
 @pytest.mark.parametrize("left", [False, True])
 def test_the_hand_is_turned_upright_and_a_left_one_mirrored(planes, quarters, left):
     upright = np.rot90(square(planes[0], 20, 150), quarters)
-    cropped = crop(planes, Aim(20, 150, SIDE, quarters * math.pi / 2, left), 64, SPEC)[0]
+    top = 64 * 1j**quarters
+    cropped = surface_crop(planes, 20 + 150j, (-top if left else top, top * 1j), 64, SPEC)[0]
     assert np.array_equal(cropped, upright[:, ::-1] if left else upright)
 
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gestured.recognition.tracking.crop import Aim
-from gestured.recognition.tracking.tracker import LOCATE_EVERY, Correction, Tracker
+from gestured.recognition.models.format1.crop import Aim
+from gestured.recognition.models.format1.tracker import LOCATE_EVERY, Correction, Tracker
 
 HERE, ELSEWHERE = Aim(100, 100, 50), Aim(250, 200, 40, heading=1, left=True)
 
