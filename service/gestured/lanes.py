@@ -167,10 +167,11 @@ def store(code: _Code, array: Any, index: Any, values: Lanes) -> Any:
 def store_rows(code: _Code, array: Any, index: Any, wanted: Flags, *columns: Lanes) -> Any:
     """Store the wanted lanes of four columns as items, with no gaps. Needs room as `store` does."""
     builder, (address, _, whole) = code.builder, code.place(array, index)
-    if code.has_avx512:
-        name = "llvm.x86.avx512.mask.compress.v16i32"
-        columns = tuple(code.call(name, _WORDS, each, each, wanted) for each in columns)
-    halves = [code.pick(columns[first], range(2 * LANES), columns[first + 1]) for first in (0, 2)]
+    words = [code.spread(column) for column in columns]
+    for number, column in enumerate(columns):
+        if code.has_avx512 and column.type == _WORDS:
+            words[number] = code.call("llvm.x86.avx512.mask.compress.v16i32", _WORDS, column, column, wanted)
+    halves = [code.pick(words[left], range(2 * LANES), words[left + 1]) for left in (0, 2)]
     rows = code.pick(halves[0], [n // 4 + n % 4 * LANES for n in range(4 * LANES)], halves[1])
     with cgutils.if_likely(builder, whole):
         if code.has_avx512:

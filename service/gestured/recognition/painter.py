@@ -15,7 +15,7 @@ MAX_KEPT = 100_000
 class Painter:
     def __init__(self, surface: Surface) -> None:
         self._surface, spec = surface, surface.spec
-        self._times = spec.window_us, (spec.window_us - spec.step_us) // 1000, spec.tick_us // 1000
+        self._times = spec.window_us, (spec.window_us - spec.step_us) // 1000, spec.tick_rate
         self._strokes = np.empty(BLOCK, np.uint32)
         self._kept = np.empty(MAX_KEPT + 2 * BLOCK, np.uint32)
         self.painted = 0
@@ -46,12 +46,13 @@ def _paint(
     end_us: int,
     window_us: int,
     lead_ms: int,
-    tick_ms: int,
+    tick_rate: int,
 ) -> int:
     """`lead_ms` is the time from the window's start to the step's."""
     if start < 0 or painted < 0 or len(strokes) < BLOCK or len(kept) < MAX_KEPT + 2 * BLOCK:
         raise ValueError("the buffers do not fit")
-    cells, from_us, shift = plane.reshape(CELLS), end_us - window_us, 0
+    cells, pairs = plane.reshape(CELLS), kept.view(np.uint64)
+    from_us, shift = end_us - window_us, 0
     while painted > MAX_KEPT << shift:
         shift += 1
     while start < len(events):
@@ -63,7 +64,7 @@ def _paint(
             upper = where(lower < from_us, upper - 1, upper)
             ms = after_us // 1000
             step_ms = where(ms < lead_ms, 0, ms - lead_ms)
-            store(strokes, at, stroke(x, y, p, ms, tick_ms))
+            store(strokes, at, stroke(x, y, p, ms, tick_rate))
             store(kept, held + at, x | y << Y_SHIFT | p << POLARITY_SHIFT | step_ms << TIME_SHIFT)
             off_sensor = (x >= SENSOR_SIDE) | (y >= SENSOR_SIDE) | (p > 1)
             stop = first(off_sensor | (after_us >= window_us) | (upper != from_us >> 32))
@@ -76,7 +77,7 @@ def _paint(
         start, painted = start + good, painted + good
         if painted > MAX_KEPT << shift:
             for at in range(0, _rounded_up(painted, shift + 1), LANES):
-                store(kept, at, load(kept.view(np.uint64), at)[0])
+                store(kept, at, load(pairs, at)[0])
             shift += 1
         if good < length:
             break

@@ -64,6 +64,11 @@ class SurfaceSpec:
         return 1000 * math.ceil(self.window_us / 255_000)
 
     @cached_property
+    def tick_rate(self) -> int:
+        """Ticks in 65,536 ms, rounded up. With it kernels divide by a tick, exactly for up to 2 s."""
+        return math.ceil(65_536_000 / self.tick_us)
+
+    @cached_property
     def values(self) -> Bytes:
         """The surface's value, times 255, for each freshness.
 
@@ -100,8 +105,8 @@ class Surface:
     def paint_packed(self, events: Packed) -> None:
         """Add events in any order. They are timed from the start of the step being painted."""
         spec, events = self.spec, np.require(events, np.uint32, ["C", "W"])
-        times_ms = spec.window_us // 1000, spec.step_us // 1000, spec.tick_us // 1000
-        if not _paint_packed(events, self.planes[0], self._strokes, *times_ms):
+        times = spec.window_us // 1000, spec.step_us // 1000, spec.tick_rate
+        if not _paint_packed(events, self.planes[0], self._strokes, *times):
             raise ValueError("an event lies outside the sensor or the step")
 
     def paint(self, x: Packed, y: Packed, p: Packed, t: NDArray[np.int64], end_us: int) -> None:
@@ -136,9 +141,9 @@ def stack(planes: Sequence[Bytes], spec: SurfaceSpec) -> Bytes:
 
 
 @inlined
-def stroke(x: Lanes, y: Lanes, p: Lanes, window_ms: Lanes, tick_ms: int) -> Lanes:
+def stroke(x: Lanes, y: Lanes, p: Lanes, window_ms: Lanes, tick_rate: int) -> Lanes:
     """Where in a plane an event goes, above a byte of freshness. `window_ms` is from the window's start."""
-    ticks = window_ms * (0xFFFF // tick_ms + 1) >> 16  # an exact division, for up to 2,000 ms
+    ticks = window_ms * tick_rate >> 16
     return ((y * SENSOR_SIDE + x) * 2 + p) << 8 | ticks + 1
 
 
@@ -156,7 +161,7 @@ def paint_strokes(cells: Bytes, strokes: Packed, length: int, in_order: bool) ->
 
 @kernel
 def _paint_packed(
-    events: Packed, plane: Bytes, strokes: Packed, window_ms: int, step_ms: int, tick_ms: int
+    events: Packed, plane: Bytes, strokes: Packed, window_ms: int, step_ms: int, tick_rate: int
 ) -> bool:
     if plane.size != CELLS or len(strokes) < BLOCK:
         return False
@@ -167,7 +172,8 @@ def _paint_packed(
             x, y, ms = words & COORDINATE_MASK, words >> Y_SHIFT & COORDINATE_MASK, words >> TIME_SHIFT
             if count((x >= SENSOR_SIDE) | (y >= SENSOR_SIDE) | (ms >= step_ms)):
                 return False
-            store(strokes, at, stroke(x, y, words >> POLARITY_SHIFT & 1, ms + (window_ms - step_ms), tick_ms))
+            p = words >> POLARITY_SHIFT & 1
+            store(strokes, at, stroke(x, y, p, ms + (window_ms - step_ms), tick_rate))
         paint_strokes(plane.reshape(CELLS), strokes, length, False)
     return True
 

@@ -17,7 +17,7 @@ from gestured.sources.codecs.words import word_reader
 from gestured.sources.damage import Damage, RecordingError
 from gestured.sources.formats import TEXT_SUFFIXES, Export, Format
 
-CHUNK_BYTES = 128 * 1024
+CHUNK_BYTES = 512 * 1024
 
 
 class RawRecording:

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from gestured.events import EVENT_DTYPE, Events
 from gestured.kernels import State, inlined, new_state
-from gestured.lanes import LANES, Flags, Lanes, count, lowest_bit, store_rows, where
-from gestured.sources.codecs.clock import CLOCK_FIELDS, advance
+from gestured.lanes import LANES, Flags, Lanes, count, lowest_bit, store_rows
+from gestured.sources.codecs.clock import CLOCK_FIELDS, JUMP_US, advance
 from gestured.sources.damage import Damage
 from gestured.sources.formats import Export, Format
 
@@ -106,14 +106,18 @@ def put_mask(state: State, events: Events, x: int, y: int, p: int, t_us: int, ma
 @inlined
 def put_lanes(
     state: State, events: Events, wanted: Flags, x: Lanes, y: Lanes, p: Lanes, from_us: int, after_us: Lanes
-) -> None:
-    """As `put`, for each wanted lane. Its time is `from_us + after_us`."""
-    inside = wanted & (x < state.width) & (y < state.height)
-    lower, upper = after_us + from_us, from_us >> 32
+) -> bool:
+    """As `put`, for each wanted lane. Its time is `from_us + after_us`, less than `JUMP_US` later.
+
+    False, and nothing is done, if one is off the sensor or the upper halves of their times may differ.
+    """
+    is_outside = wanted & ((x >= state.width) | (y >= state.height))
+    if count(is_outside) or from_us >> 32 != from_us + JUMP_US >> 32:
+        return False
     filled = state.filled
-    store_rows(events, filled, inside, x | y << 16, p, lower, where(lower < after_us, upper + 1, upper))
-    state.filled = filled + count(inside)
-    state.outside_events += count(wanted) - count(inside)
+    store_rows(events, filled, wanted, x | y << 16, p, after_us + from_us, from_us >> 32)
+    state.filled = filled + count(wanted)
+    return True
 
 
 @inlined

@@ -17,7 +17,7 @@ TICK_BITS = 6
 TIME_LOW_MASK = (1 << TICK_BITS) - 1
 COUNTER_MASK = (1 << TYPE_SHIFT) - 1
 
-_REACH = (JUMP_US >> TICK_BITS) // 2
+_REACH = (JUMP_US >> TICK_BITS) // 2 - 1
 """Time words within this many ticks of the clock cannot be a jump apart from each other."""
 
 
@@ -67,14 +67,19 @@ def _one_word(state: State, events: Events, word: int, mask: int) -> None:
 
 @inlined
 def _plain_words(state: State, events: Events, words: Lanes, is_event: Flags, x_offsets: Lanes) -> bool:
-    """False, and nothing is done, if the clock has not started or may jump."""
+    """False, and nothing is done, if the clock has not started or may jump, or `put_lanes` declines."""
     kinds, earliest = words >> TYPE_SHIFT, state.counter - _REACH
+    x, y = (words >> X_SHIFT & ADDRESS_MASK) + x_offsets, words & ADDRESS_MASK
+    lows_us = words >> TIME_LOW_SHIFT & TIME_LOW_MASK
+    if not state.started:
+        return False
+    if count(is_event) == LANES:
+        # Flags that the compiler can see are all set spare it the closing of gaps.
+        return put_lanes(state, events, x >= 0, x, y, kinds, state.now_us, lows_us)
     counters, counter = latest(kinds == TIME_HIGH, words & COUNTER_MASK, state.counter)
     from_us, ticks = state.now_us - (_REACH << TICK_BITS), (counters - earliest) & COUNTER_MASK
-    if not state.started or count(ticks > 2 * _REACH):
+    after_us = ticks << TICK_BITS | lows_us
+    if count(ticks > 2 * _REACH) or not put_lanes(state, events, is_event, x, y, kinds, from_us, after_us):
         return False
-    x, y = (words >> X_SHIFT & ADDRESS_MASK) + x_offsets, words & ADDRESS_MASK
-    after_us = ticks << TICK_BITS | words >> TIME_LOW_SHIFT & TIME_LOW_MASK
-    put_lanes(state, events, is_event, x, y, kinds, from_us, after_us)
     state.counter, state.now_us = counter, from_us + ((counter - earliest & COUNTER_MASK) << TICK_BITS)
     return True

@@ -70,7 +70,9 @@ def _plain_words(state: State, events: Events, words: Lanes) -> bool:
     if not state.has_row or count(is_vector | (kinds == TIME_HIGH) & (values != state.counter)):
         return False
     addresses = values & ADDRESS_MASK
-    y, state.row = latest(kinds == ROW, addresses, state.row)
-    lows_us, state.low_us = latest(kinds == TIME_LOW, values, state.low_us)
-    put_lanes(state, events, kinds == SINGLE, addresses, y, values >> _POLARITY_SHIFT, state.now_us, lows_us)
+    y, row = latest(kinds == ROW, addresses, state.row)
+    lows_us, low_us = latest(kinds == TIME_LOW, values, state.low_us)
+    if not put_lanes(state, events, kinds == SINGLE, addresses, y, values >> _POLARITY_SHIFT, state.now_us, lows_us):
+        return False
+    state.row, state.low_us = row, low_us
     return True
