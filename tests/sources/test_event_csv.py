@@ -82,4 +82,4 @@ def test_memory_does_not_grow_with_the_file(tmp_path):
         assert count == rows
         return peak
 
-    assert peak_bytes(100_000) < 1.2 * peak_bytes(20_000)
+    assert peak_bytes(400_000) < 1.2 * peak_bytes(80_000)

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -65,3 +66,20 @@ def test_evt21_agrees_with_a_word_by_word_decoder(decode, halves, chunk_words):
             ]
     events, _ = decode("evt21", [word << 32 | mask for word, mask in halves], chunk_bytes=8 * chunk_words)
     assert events == expected
+
+
+@pytest.mark.parametrize("start", [0, 2**26 - 40, 2**28 - 40])
+@pytest.mark.parametrize("format", ["evt2", "evt21"])
+def test_long_reads_agree_with_reads_of_one_word(decode, format, start):
+    rng = np.random.default_rng(start)
+    kinds = rng.choice([0, 1, 8, 14], 4000, p=[0.47, 0.47, 0.05, 0.01])
+    leaps = rng.choice([1, -1, 1900, -1900, 3907, 2**27], 4000, p=[0.9, 0.02, 0.02, 0.02, 0.02, 0.02])
+    ticks = start + (np.where(np.arange(4000) > 2000, leaps, 1) * (kinds == 8)).cumsum()
+    pixels = pixel(rng.integers(64, size=4000), *rng.integers(321, size=(2, 4000)), kinds)
+    words = np.append([TIME_0, TIME_0 | start], np.where(kinds == 8, TIME_0 | ticks % 2**28, pixels))
+    if format == "evt21":
+        masks = rng.choice([0, 1, 4, 5], len(words), p=[0.01, 0.5, 0.48, 0.01]) * (words >> 28 != 8)
+        words = words.astype(np.uint64) << 32 | masks.astype(np.uint64)
+    (events, whole), (expected, singly) = decode(format, words), decode(format, words, chunk_bytes=1)
+    assert (events, whole.damage, whole.end_us) == (expected, singly.damage, singly.end_us)
+    assert len(events) > 3500

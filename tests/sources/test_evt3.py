@@ -1,3 +1,4 @@
+import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -59,3 +60,14 @@ WORDS = st.one_of(
 def test_agrees_with_a_word_by_word_decoder(decode, words, chunk_words):
     events, _ = decode("evt3", [kind << 12 | value for kind, value in words], chunk_bytes=2 * chunk_words)
     assert events == list(word_by_word(words))
+
+
+def test_a_long_stream_of_mostly_single_events_agrees_too(decode):
+    rng = np.random.default_rng(0)
+    kinds = rng.choice([0, 2, 3, 4, 6, 8, 14], 6000, p=[0.3, 0.5, 0.005, 0.005, 0.16, 0.02, 0.01])
+    values = np.where(
+        kinds == 8, np.arange(6000) // 500, rng.integers(322, size=6000) | rng.integers(2, size=6000) << 11
+    )
+    events, _ = decode("evt3", kinds << 12 | values)
+    assert events == list(word_by_word(zip(kinds.tolist(), values.tolist(), strict=True)))
+    assert len(events) > 2500

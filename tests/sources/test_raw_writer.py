@@ -66,3 +66,42 @@ def test_bad_arguments_leave_no_file(tmp_path, arguments, message):
     with pytest.raises(RecordingError, match=message):
         RawWriter(tmp_path / "a.raw", **arguments)
     assert not list(tmp_path.iterdir())
+
+
+def test_times_in_seconds_are_refused(tmp_path):
+    events = np.array([(1, 2, 1, 0.25)], [("x", "u2"), ("y", "u2"), ("p", "i2"), ("t", "f8")])
+    with (
+        RawWriter(tmp_path / "a.raw") as writer,
+        pytest.raises(RecordingError, match=r"a\.raw.*microseconds"),
+    ):
+        writer.write(events)
+
+
+@pytest.mark.parametrize("back_us", [251_000, 3 * HOUR_US])
+def test_a_big_step_back_is_refused_and_spoils_nothing(tmp_path, back_us):
+    events = np.array([(0, 0, 0, 5 * HOUR_US + t_us) for t_us in (0, -back_us, -249_000)], EVENT_DTYPE)
+    with RawWriter(tmp_path / "a.raw") as writer:
+        for wrong in (events, events[1:]):
+            with pytest.raises(RecordingError, match=f"steps back from {5 * HOUR_US} to"):
+                writer.write(wrong)
+            writer.write(events[:1])
+        writer.write(events[2:])
+    assert np.concatenate(list(RawRecording(writer.path))).tolist() == events[[0, 0, 2]].tolist()
+
+
+@pytest.mark.parametrize("name", ["take.csv", "take.DAT", "take.npy", "take.hdf5", "take.mp4"])
+def test_a_name_that_says_another_format_is_refused_and_its_file_kept(tmp_path, name):
+    (tmp_path / name).write_text("precious")
+    with pytest.raises(RecordingError, match=r"name it take\.raw"):
+        RawWriter(tmp_path / name)
+    assert (tmp_path / name).read_text() == "precious"
+
+
+@pytest.mark.parametrize("format", ["evt2", "evt21"])
+def test_a_still_ending_is_part_of_the_recording(tmp_path, format):
+    with RawWriter(tmp_path / "a.raw", format) as writer:
+        writer.write(np.array([(1, 2, 1, 500)], EVENT_DTYPE))
+        for t_us in (510, 9 * HOUR_US, 0):
+            writer.advance(t_us)
+    recording = RawRecording(writer.path)
+    assert ([events.tolist() for events in recording], recording.end_us) == ([[(1, 2, 1, 500)]], 9 * HOUR_US)

@@ -24,10 +24,10 @@ Pixels = NDArray[np.int64]
 _FEW_EVENTS, _STRIDE = 8192, 5
 """In a step with more than a few events, only every fifth is counted."""
 
-_HOT = 1 << 15
+HOT = 1 << 15
 """Marks the count of a pixel that is known to be hot."""
 
-_MAX_COUNT = _HOT - 1
+MAX_COUNT = HOT - 1
 _PLACE_MASK = (1 << POLARITY_SHIFT) - 1
 
 
@@ -63,8 +63,7 @@ class HotPixels:
         if end_us - self._since_us >= SURVEY_US:
             counts = self._counts[:SENSOR_SIDE]
             self._pixels = find_hot(counts, end_us - self._since_us, self._weight)
-            counts.fill(0)
-            counts[self._pixels[:, 1], self._pixels[:, 0]] = _HOT
+            restart_counts(counts, self._pixels)
             self._since_us, self._weight = end_us, 1
         return events[:others]
 
@@ -72,11 +71,16 @@ class HotPixels:
 def find_hot(counts: Counts, elapsed_us: int, weight: int = 1) -> Pixels:
     """The hot pixels, busiest first. `counts` is by y and x, and went up in steps of `weight` at most."""
     found = np.empty((4 * MAX_HOT_PIXELS, 3), np.int64)
-    least = min(max(HOT_RATE_HZ * elapsed_us // 1_000_000, 2), _MAX_COUNT)
-    while (number := _find(counts, least, weight, found)) > len(found) and least < _MAX_COUNT:
-        least = min(2 * least, _MAX_COUNT)
+    least = min(max(HOT_RATE_HZ * elapsed_us // 1_000_000, 2), MAX_COUNT)
+    while (number := _find(counts, least, weight, found)) > len(found) and least < MAX_COUNT:
+        least = min(2 * least, MAX_COUNT)
     found = found[:number]
     return found[np.argsort(-found[:, 2], kind="stable")[:MAX_HOT_PIXELS], :2].copy()
+
+
+def restart_counts(counts: Counts, hot: Pixels) -> None:
+    counts.fill(0)
+    counts[hot[:, 1], hot[:, 0]] = HOT
 
 
 @kernel
@@ -85,13 +89,13 @@ def _remove(counts: Counts, hot: Pixels, plane: Bytes, events: Packed, stride: i
     table, cells = counts.reshape(_PLACE_MASK + 1), plane.reshape(SENSOR_SIDE, SENSOR_SIDE, 2)
     for event in events[::stride]:
         place = np.uint64(event & _PLACE_MASK)
-        table[place] = min(table[place] + weight, table[place] | _MAX_COUNT)
+        table[place] = min(table[place] + weight, table[place] | MAX_COUNT)
     if not len(hot):
         return len(events)
     others = 0
     for index in range(len(events)):
         event = events[np.uint64(others)] = events[index]
-        others += table[np.uint64(event & _PLACE_MASK)] < _HOT
+        others += table[np.uint64(event & _PLACE_MASK)] < HOT
     for index in range(len(hot)):
         x, y = hot[index, 0], hot[index, 1]
         if 0 <= x < SENSOR_SIDE and 0 <= y < SENSOR_SIDE:
@@ -109,15 +113,15 @@ def _find(counts: Counts, least: int, weight: int, found: Pixels) -> int:
         for x in range(width):
             most = max(most, counts[y, x])
         for x in range(width if most >= least else 0):
-            events = counts[y, x] & _MAX_COUNT
+            events = counts[y, x] & MAX_COUNT
             # One that is known stays hot while it fires, even as a hand lights its neighbours up.
-            if counts[y, x] >= _HOT:
+            if counts[y, x] >= HOT:
                 is_hot = events >= least // 2
             else:
                 # Nearly every pixel fails beside two of its neighbours, which saves looking at all eight.
                 beside = 0
                 if 0 < x < width - 1:
-                    beside = min(counts[y, x - 1] & _MAX_COUNT, counts[y, x + 1] & _MAX_COUNT)
+                    beside = min(counts[y, x - 1] & MAX_COUNT, counts[y, x + 1] & MAX_COUNT)
                 is_hot = events >= max(least, HOT_CONTRAST * (beside + weight))
                 is_hot = is_hot and events >= HOT_CONTRAST * (_around(counts, x, y) + weight)
             if is_hot and number < len(found):
@@ -133,6 +137,6 @@ def _around(counts: Counts, x: int, y: int) -> int:
     for near_y in range(max(y - 1, 0), min(y + 2, counts.shape[0])):
         for near_x in range(max(x - 1, 0), min(x + 2, counts.shape[1])):
             if near_x != x or near_y != y:
-                near = counts[near_y, near_x] & _MAX_COUNT
+                near = counts[near_y, near_x] & MAX_COUNT
                 busiest, second = max(busiest, near), max(second, min(busiest, near))
     return second

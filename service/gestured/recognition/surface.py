@@ -109,11 +109,6 @@ class Surface:
         if not _paint_packed(events, self.planes[0], self._strokes, *times):
             raise ValueError("an event lies outside the sensor or the step")
 
-    def paint(self, x: Packed, y: Packed, p: Packed, t: NDArray[np.int64], end_us: int) -> None:
-        """Goes with the old recognizer."""
-        spec = self.spec
-        self.planes[0][y, x, p] = (t - (end_us - spec.window_us - spec.tick_us)) // spec.tick_us
-
     def roll(self) -> None:
         """Begin the next step."""
         newest, spare = self.planes[0], self.planes.pop()

@@ -72,7 +72,9 @@ def _plain_words(state: State, events: Events, words: Lanes) -> bool:
     addresses = values & ADDRESS_MASK
     y, row = latest(kinds == ROW, addresses, state.row)
     lows_us, low_us = latest(kinds == TIME_LOW, values, state.low_us)
-    if not put_lanes(state, events, kinds == SINGLE, addresses, y, values >> _POLARITY_SHIFT, state.now_us, lows_us):
+    if not put_lanes(
+        state, events, kinds == SINGLE, addresses, y, values >> _POLARITY_SHIFT, state.now_us, lows_us
+    ):
         return False
     state.row, state.low_us = row, low_us
     return True
