@@ -1,11 +1,10 @@
 """Writes any recording as a GenX320's `.raw`, with its labels."""
 
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 
 from gestured.errors import GesturedError
-from gestured.events import SENSOR_SIDE
+from gestured.events import SENSOR_SIDE, Events
 from gestured.outputs import check_output, replacing
 from gestured.sources.placement import EventPlacer, Placement
 from gestured.sources.raw_writer import RawWriter
@@ -16,6 +15,12 @@ from gestured.tools.replay import Reader
 
 _MIRRORED = {"swipe_left": "swipe_right", "swipe_right": "swipe_left"}
 
+MAX_START_US = 60_000_000
+"""A `.raw` starts at 0. An export's clock that starts later than this, or below 0, is moved there."""
+
+_SHIFT_UNIT_US = 2_000_000
+"""A whole number of the model's steps, so that a shift changes no gesture."""
+
 
 def convert_recording(
     recording: Recording, output: Path, placement: Placement, force: bool = False, read: Reader = iter
@@ -24,22 +29,37 @@ def convert_recording(
     if output.suffix.lower() != ".raw":
         raise GesturedError(f"cannot write {output}; end its name in .raw")
     check_output(output, force, [recording.path, labels_path(recording.path)])
-    labels = _labels_to_write(recording.path, output, placement.flip, force)
-    events = read(recording)
-    as_recorded = placement == Placement() and recording.width == recording.height == SENSOR_SIDE
-    if not (is_video(recording.path) or as_recorded):
-        events = map(EventPlacer(placement, recording.width, recording.height).place, events)
+    video = is_video(recording.path)
+    shift_us = 0 if video else _shift_us(recording)
+    labels = _labels_to_write(recording.path, output, placement.flip, shift_us, force)
+    chunks = read(recording)
+    if not video and (placement != Placement() or (recording.width, recording.height) != (SENSOR_SIDE,) * 2):
+        chunks = map(EventPlacer(placement, recording.width, recording.height).place, chunks)
     with ExitStack() as drafts:
         if labels is not None:
             write_labels(drafts.enter_context(replacing(labels_path(output))), labels)
         draft = drafts.enter_context(replacing(output))
         with RawWriter(draft, comments={"converted_from": str(recording.format)}) as writer:
-            for chunk in events:
-                writer.write(chunk)
+            for events in chunks:
+                writer.write(_shifted(events, shift_us))
+            writer.advance(recording.end_us + shift_us)
     return [output] if labels is None else [output, labels_path(output)]
 
 
-def _labels_to_write(file: Path, output: Path, flip: bool, force: bool) -> list[Label] | None:
+def _shift_us(recording: Recording) -> int:
+    next(iter(recording), None)
+    start_us = recording.start_us
+    return 0 if 0 <= start_us <= MAX_START_US else start_us % _SHIFT_UNIT_US - start_us
+
+
+def _shifted(events: Events, shift_us: int) -> Events:
+    if shift_us:
+        events = events.copy()
+        events["t"] += shift_us
+    return events
+
+
+def _labels_to_write(file: Path, output: Path, flip: bool, shift_us: int, force: bool) -> list[Label] | None:
     source, target = labels_path(file), labels_path(output)
     if not source.exists():
         if target.exists():
@@ -48,12 +68,19 @@ def _labels_to_write(file: Path, output: Path, flip: bool, force: bool) -> list[
                 "move it away, or give another name"
             )
         return None
-    labels = read_labels(source)
-    wanted = [replace(each, gesture=_MIRRORED.get(each.gesture, each.gesture)) for each in labels]
-    wanted = wanted if flip else labels
+    labels, names = read_labels(source), _MIRRORED if flip else {}
+    wanted = [
+        Label(
+            names.get(each.gesture, each.gesture),
+            *(max(t + shift_us, 0) for t in (each.start_us, each.end_us)),
+        )
+        for each in labels
+    ]
     if target.exists() and target.samefile(source):
-        if wanted == labels:
-            return None
-        raise GesturedError(f"{output} would share {source}, whose swipes --flip swaps; give another name")
+        if wanted != labels:
+            raise GesturedError(
+                f"{output} needs other labels than {source}, which it would share; give another name"
+            )
+        return None
     check_output(target, force, [file])
     return wanted
