@@ -1,16 +1,12 @@
 import numpy as np
 import pytest
 
-from gestured.sources.video import require_opencv
-
-pytest.importorskip("cv2", reason="the `video` extra is not installed")
-require_opencv("the tests")
+cv2 = pytest.importorskip("cv2", reason="the `video` extra is not installed")
 
 
 @pytest.fixture
 def film(tmp_path):
     """Writes grey frames as a video."""
-    import cv2
 
     def film(frames, name="take.mp4", fps=25):
         path = tmp_path / name

@@ -61,12 +61,18 @@ def test_a_file_that_is_cut_short_is_read_with_its_damage(film, name):
         (lambda data: data[: data.index(b"moov") - 4], "no frame can be decoded"),
     ],
 )
-def test_a_broken_file_is_named_with_its_cause_and_nothing_else_is_printed(film, capfd, spoil, message):
+def test_a_broken_file_is_named_with_its_cause(film, spoil, message):
     path = film(FRAMES)
     path.write_bytes(spoil(path.read_bytes()))
     with pytest.raises(GesturedError, match=f"take.mp4: .*{message}"):
         open_recording(path)
-    assert capfd.readouterr() == ("", "")
+
+
+def test_ffmpeg_adds_nothing_to_the_error(film, run_gestured):
+    path = film(FRAMES)
+    path.write_bytes(path.read_bytes()[:200])
+    result = run_gestured("info", path)
+    assert (result.returncode, result.stderr.count("\n"), "cut short" in result.stderr) == (2, 1, True)
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])

@@ -15,8 +15,8 @@ MIN_SIDE = 32
 """OpenCV finds no flow in a narrower picture, so that one only fades into the next."""
 
 CUT_LEVELS, CUT_SHARE, CUT_CORRELATION = 8, 0.4, 0.6
-"""At a cut, more than this share of the picture changes by this many grey levels, and even along
-the flow the two frames correlate less than this. A change of light leaves them correlated."""
+"""At a cut, more than this share of the picture changes by this many grey levels, and even when
+aligned the two frames correlate less than this. A change of light leaves them correlated."""
 
 
 class Interpolator:
@@ -49,7 +49,10 @@ class Motion:
         arrived = self._warp(self._after, flow, 1)
         self._mismatch: Picture = cv2.blur(cv2.absdiff(self._before, arrived), (5, 5))
         changed = np.count_nonzero(cv2.absdiff(before, after) > CUT_LEVELS) / before.size
-        self.is_cut = bool(changed > CUT_SHARE and _unrelated(self._before, arrived))
+        # Fine flow can bend any picture into any other, so only its broad drift is followed here.
+        self.is_cut = bool(changed > CUT_SHARE) and _unrelated(
+            self._before, self._warp(self._after, cv2.blur(flow, (61, 61)), 1)
+        )
 
     def at(self, share: float) -> Picture:
         """The grey levels after this share of the way, as floats."""
