@@ -92,6 +92,16 @@ def test_a_calendar_clock_starts_again_with_its_labels(run, tmp_path):
     )
 
 
+def test_a_clock_that_jumps_back_goes_on_after_a_pause_unless_labels_rest_on_it(run, tmp_path):
+    times_us = [9_000_000, 9_000_100, 1_000_000, 1_000_100]
+    (tmp_path / "a.csv").write_text("x,y,p,t\n" + "".join(f"1,2,1,{t_us}\n" for t_us in times_us))
+    assert run("convert", "a.csv", "out.raw").status == 0
+    assert events_of("out.raw")["t"].tolist() == [9_000_000, 9_000_100, 13_000_000, 13_000_100]
+    write_labels("a.labels.csv", [SWIPE])
+    assert "jumps back" in run("convert", "a.csv", "other.raw").err
+    assert not list(tmp_path.glob("*other*"))
+
+
 def test_a_converted_video_is_the_video(run, video):
     assert run("convert", video, "take.raw") == (0, "wrote take.raw\n", "")
     assert np.array_equal(

@@ -7,7 +7,7 @@ from importlib.metadata import version
 import pytest
 
 import gestured
-from gestured.sources import raw
+from gestured.tools import folders
 
 
 def test_version(run):
@@ -49,8 +49,8 @@ def test_a_fault_or_ctrl_c_leaves_no_traceback(run, monkeypatch, error, status, 
     def interrupted(*_):
         raise error
 
-    monkeypatch.setattr(raw, "RawRecording", interrupted)
-    result = run("info", "a.raw")
+    monkeypatch.setattr(folders, "find_recordings", interrupted)
+    result = run("replay", "a.raw")
     assert (result.status, result.err.strip()) == (status, message)
 
 

@@ -1,13 +1,17 @@
 """Writes any recording as a GenX320's `.raw`, with its labels."""
 
+from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
+
+import numpy as np
 
 from gestured.errors import GesturedError
 from gestured.events import SENSOR_SIDE, Events
 from gestured.outputs import check_output, replacing
+from gestured.sources.codecs.clock import JUMP_US
 from gestured.sources.placement import EventPlacer, Placement
-from gestured.sources.raw_writer import RawWriter
+from gestured.sources.raw_writer import RawEncoder
 from gestured.sources.recording import Recording
 from gestured.sources.video import is_video
 from gestured.tools.labels import Label, labels_path, read_labels, write_labels
@@ -30,33 +34,55 @@ def convert_recording(
         raise GesturedError(f"cannot write {output}; end its name in .raw")
     check_output(output, force, [recording.path, labels_path(recording.path)])
     video = is_video(recording.path)
-    shift_us = 0 if video else _shift_us(recording)
-    labels = _labels_to_write(recording.path, output, placement.flip, shift_us, force)
-    chunks = read(recording)
+    times = _Times(recording, shift_us=0 if video else _first_shift_us(recording))
+    labels = _labels_to_write(recording.path, output, placement.flip, times.shift_us, force)
+    chunks: Iterator[Events] = map(times.moved, read(recording))
     if not video and (placement != Placement() or (recording.width, recording.height) != (SENSOR_SIDE,) * 2):
         chunks = map(EventPlacer(placement, recording.width, recording.height).place, chunks)
+    encoder = RawEncoder(comments={"converted_from": str(recording.format)}, name=str(recording.path))
     with ExitStack() as drafts:
         if labels is not None:
             write_labels(drafts.enter_context(replacing(labels_path(output))), labels)
-        draft = drafts.enter_context(replacing(output))
-        with RawWriter(draft, comments={"converted_from": str(recording.format)}) as writer:
-            for events in chunks:
-                writer.write(_shifted(events, shift_us))
-            writer.advance(recording.end_us + shift_us)
+        with drafts.enter_context(replacing(output)).open("wb") as file:
+            file.write(encoder.header)
+            file.writelines(map(encoder.encode, chunks))
+            file.write(encoder.encode_time(recording.end_us + times.shift_us))
     return [output] if labels is None else [output, labels_path(output)]
 
 
-def _shift_us(recording: Recording) -> int:
+def _first_shift_us(recording: Recording) -> int:
     next(iter(recording), None)
     start_us = recording.start_us
     return 0 if 0 <= start_us <= MAX_START_US else start_us % _SHIFT_UNIT_US - start_us
 
 
-def _shifted(events: Events, shift_us: int) -> Events:
-    if shift_us:
-        events = events.copy()
-        events["t"] += shift_us
-    return events
+class _Times:
+    """Shifts times. A `.raw`'s clock cannot go back, so what follows a backward jump comes after a pause."""
+
+    def __init__(self, recording: Recording, shift_us: int) -> None:
+        self.shift_us, self._recording = shift_us, recording
+        self._last_us: int | None = None
+
+    def moved(self, events: Events) -> Events:
+        times_us, shifts_us = events["t"], np.array([self.shift_us])
+        if self._recording.damage.backward_jumps:
+            back_us = -np.diff(times_us, prepend=times_us[0] if self._last_us is None else self._last_us)
+            jumps = back_us >= JUMP_US
+            if jumps.any() and self._has_labels():
+                raise GesturedError(
+                    f"{self._recording.path}: its clock jumps back, so a label could mean either of two "
+                    "moments; move its labels away to convert it without them"
+                )
+            shifts_us = shifts_us + (jumps * (back_us // _SHIFT_UNIT_US + 2) * _SHIFT_UNIT_US).cumsum()
+        self._last_us, self.shift_us = int(times_us[-1]), int(shifts_us[-1])
+        if self.shift_us:
+            events = events.copy()
+            events["t"] += shifts_us
+        return events
+
+    def _has_labels(self) -> bool:
+        path = labels_path(self._recording.path)
+        return path.exists() and bool(read_labels(path))
 
 
 def _labels_to_write(file: Path, output: Path, flip: bool, shift_us: int, force: bool) -> list[Label] | None:

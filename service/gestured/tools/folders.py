@@ -6,10 +6,11 @@ from os.path import realpath
 from pathlib import Path
 
 from gestured.sources.damage import RecordingError
+from gestured.sources.formats import TEXT_SUFFIXES
 from gestured.sources.video import SUFFIXES as VIDEO_SUFFIXES
 from gestured.tools.labels import labels_path, recording_name
 
-_ONLY_WITH_LABELS = (".csv", ".npy")
+_ONLY_WITH_LABELS = (".npy", *TEXT_SUFFIXES)
 _SUFFIXES = (".raw", ".dat", *_ONLY_WITH_LABELS, *VIDEO_SUFFIXES)
 """Of several files that differ only in these, the earliest is taken: the others hold the same gestures."""
 
@@ -37,7 +38,7 @@ def _recordings_under(folder: Path) -> list[str]:
         chosen.setdefault(file.parent / recording_name(file), file)
     if not chosen:
         raise RecordingError(
-            f"{folder}: no .raw file, .dat file, video, or labelled .csv or .npy file in this folder; "
+            f"{folder}: no .raw file, .dat file, video, or labelled table of events in this folder; "
             "give a recording or a folder of them"
         )
     return [str(file) for file in sorted(chosen.values())]

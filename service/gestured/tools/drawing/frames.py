@@ -35,7 +35,9 @@ class Painter:
         self._manifest = model.manifest
         self._threshold = board.threshold
         # The square root lifts the older events, which the surface's own values leave nearly black.
-        self._brightness = 255 * np.sqrt(model.spec.values / np.float32(255))
+        brightness = 255 * np.sqrt(model.spec.values / np.float32(255))
+        every_pair = np.arange(1 << 16, dtype=np.uint16).view(np.uint8).reshape(-1, 2)
+        self._colours = np.minimum(brightness[every_pair] @ _DARKER_AND_BRIGHTER, 255).astype(np.uint8)
         self._font, self._large_font = ImageFont.load_default(13), ImageFont.load_default(19)
         self._blank = Image.new("RGB", SIZE, BACKGROUND)
         self._draw_timeline(ImageDraw.Draw(self._blank))
@@ -53,8 +55,7 @@ class Painter:
         return image
 
     def _picture(self, plane: Bytes, hands: Sequence[HandReading]) -> Image.Image:
-        colours = np.minimum(self._brightness[plane] @ _DARKER_AND_BRIGHTER, 255)
-        picture = Image.fromarray(colours.astype(np.uint8))
+        picture = Image.fromarray(self._colours.take(plane.view(np.uint16)[..., 0], axis=0))
         for hand, colour in zip(hands, cycle(HANDS)):
             x, y, side = hand.box
             corners = (x - side / 2, y - side / 2, x + side / 2, y + side / 2)
