@@ -62,7 +62,8 @@ def test_noise_in_a_shadow_makes_no_storm():
 
 def test_a_cut_makes_no_events_but_a_lamp_and_a_quick_turn_do():
     assert len(converted([texture(0), texture(1), texture(1)])) == 0
-    assert len(converted([texture(0) // 2, texture(0)])) > 320**2
+    lit = converted([texture(0) // 2, texture(0)])
+    assert (len(lit) > 320**2, lit["p"].all()) == (True, True)
     assert len(converted([texture(0), np.roll(texture(0), 20, axis=1)])) > 320**2
 
 

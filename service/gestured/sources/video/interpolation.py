@@ -37,7 +37,10 @@ class Interpolator:
     def between(self, before: Picture, after: Picture) -> "Motion":
         if min(before.shape) < MIN_SIDE:
             return Motion(before, after, np.zeros_like(self._grid), self._grid)
-        return Motion(before, after, self._flow.calc(before, after, None), self._grid)  # type: ignore[call-overload]
+        # A change of light or of exposure would otherwise be explained as movement.
+        gain = float(np.median((before[::8, ::8] + 1.0) / (after[::8, ::8] + 1.0)))
+        flow = self._flow.calc(before, cv2.convertScaleAbs(after, alpha=gain), None)  # type: ignore[call-overload]
+        return Motion(before, after, flow, self._grid)
 
 
 class Motion:
