@@ -1,4 +1,4 @@
-"""Measure what gestured costs, on simulated scenes, and print a Markdown table. Needs Linux."""
+"""Measure what gestured costs, on simulated scenes, and print docs/performance.md's table. Needs Linux."""
 
 import argparse
 import os
@@ -8,18 +8,19 @@ from pathlib import Path
 
 def main() -> None:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    from benchmarks import commands, page, serving, steps
+    from benchmarks import commands, files, page, serving, steps
     from benchmarks.scenes import REPORTING_SEED, TUNING_SEED, Scenes
     from benchmarks.table import print_table
 
     arguments: argparse.Namespace
     parts = {
-        "files": lambda scenes: steps.file_rows(scenes, arguments.peer),
-        "live": steps.live_rows,
+        "steps": lambda scenes: steps.step_rows(scenes, arguments.peer),
         "daemon": serving.daemon_rows,
+        "start": serving.start_rows,
         "latency": serving.latency_rows,
-        "huge": commands.huge_rows,
+        "files": files.file_rows,
         "commands": commands.command_rows,
+        "huge": commands.huge_rows,
         "page": page.page_rows,
     }
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import socket
 import struct
 import sys
@@ -18,10 +19,14 @@ from benchmarks import rig
 from benchmarks.clients import Audience, Client
 from benchmarks.processes import GESTURED, RIG, Served, run, wait_until
 from benchmarks.scenes import STEP_US, Scenes
-from benchmarks.table import Row, at_most, print_table
+from benchmarks.table import Row, print_table
+from gestured.decisions.decider import Decider
 from gestured.decisions.dispatcher import SETTLE_US
-from gestured.decisions.recognizer import Recognizer
+from gestured.decisions.trigger import DOUBLE_PINCH
 from gestured.events import Events
+from gestured.protocol import Subscription
+from gestured.recognition.models.model import Model
+from gestured.recognition.reader import HandReader
 from gestured.sources.raw_writer import RawWriter
 
 HOUR_US = 3_600_000_000
@@ -155,7 +160,8 @@ def bursts(scenes: Scenes, folder: Path, count: int = 3) -> Iterator[Row]:
     title = f"{count} bursts of {rig.BURST_MEV_S} Mev/s for {rig.BURST_US / 1e6:g} s"
     figure = f"{len(outside)} of {len(expected)}; {len(heard) - len(outside)} false in bursts"
     yield Row(f"{title}: gestures between them", figure, "each once", outside == expected)
-    yield at_most(f"{title}: back to real time", max(recoveries_s), 1, " s", f"{dropped:.0f} steps dropped")
+    figure = f"{max(recoveries_s):.2g} s, with {dropped:.0f} steps dropped"
+    yield Row(f"{title}: back to real time", figure, "at most 1 s", max(recoveries_s) <= 1)
 
 
 def _has_reconnected(daemon: Served, times: float) -> bool:
@@ -178,15 +184,18 @@ def _come_and_go(port: int, manner: int) -> None:
 
 def _clip(scenes: Scenes) -> tuple[Events, list[tuple[str, int]]]:
     """A part of the hand scene in which the model finds a gesture, and what it finds there."""
-    events, recognizer = scenes.events("hand"), Recognizer()
+    events, reader = scenes.events("hand"), HandReader(model := Model.load())
+    at_once = Subscription(gestures=tuple(name for name in model.manifest.published if name != DOUBLE_PINCH))
     length_us = rig.CLIP_US - 10 * STEP_US
     for start_us in range(0, int(events["t"][-1]), 4 * STEP_US):
         clip = events[slice(*events["t"].searchsorted((start_us, start_us + length_us)))].copy()
         clip["t"] -= start_us
-        steps = [*recognizer.steps(clip), *recognizer.steps_until(rig.CLIP_US - STEP_US)]
-        found = [(each.gesture, each.t_us) for step in steps for each in step.gestures]
-        too_early = any(step.immediate for step in steps if step.t_us <= SETTLE_US + STEP_US)
-        if not recognizer.flush() and found and not too_early:
+        steps = [*reader.steps(clip), *reader.steps_until(rig.CLIP_US - STEP_US)]
+        decider = Decider(model.manifest)
+        found = [(each.gesture, each.t_us) for each in decider.gestures(steps)]
+        strokes = Decider(model.manifest, at_once).gestures(steps)
+        too_early = any(each.t_us <= SETTLE_US + STEP_US for each in strokes)
+        if not decider.gestures(reader.last_steps()) and found and not too_early:
             return clip, found
     raise RuntimeError("the model finds no gesture in the hand scene")
 
@@ -203,6 +212,7 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.endurance", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=list(runs), default=list(runs))
     names = parser.parse_args().only
+    os.environ["NUMBA_BOUNDSCHECK"] = "1"  # for the daemons
     with tempfile.TemporaryDirectory() as folder:
         sys.exit(not print_table(chain.from_iterable(runs[name](Scenes(), Path(folder)) for name in names)))
 

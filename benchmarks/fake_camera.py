@@ -40,11 +40,9 @@ class Buffer:
         return events
 
 
-def play(
-    events: Events, start_us: int, end_us: int, buffer_us: int = BUFFER_US
-) -> Iterator[tuple[float, Buffer]]:
+def play(events: Events, start_us: int, end_us: int) -> Iterator[tuple[float, Buffer]]:
     """These events, with their time 0 at `start_us`, and then only time until `end_us`."""
-    ends_us = np.arange(buffer_us, end_us - start_us + 1, buffer_us)
+    ends_us = np.arange(BUFFER_US, end_us - start_us + 1, BUFFER_US)
     parts = np.split(events, events["t"].searchsorted(ends_us))
     for part, until_us in zip(parts, (start_us + ends_us).tolist(), strict=False):
         yield until_us / 1e6, Buffer(part, start_us, until_us - 1)

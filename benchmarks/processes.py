@@ -31,24 +31,26 @@ def environment() -> dict[str, str]:
 class Finished:
     output: str
     wall_s: float
+    cpu_s: float
     peak_mb: float
 
 
 def run(*command: object) -> Finished:
     """Run a command to its end, which must be a success."""
     with tempfile.TemporaryFile("w+") as output:
-        start_s = time.monotonic()
+        start_s, before = time.monotonic(), os.times()
         process = subprocess.Popen(list(map(str, command)), stdout=output, env=environment())
         # The peak that `wait4` reports would include this process's own, from before the `exec`.
         peak_mb = 0.0
         while process.poll() is None:
             peak_mb = max(peak_mb, _memory_mb(process.pid, "VmHWM"))
             time.sleep(0.004)
-        wall_s = time.monotonic() - start_s
+        wall_s, after = time.monotonic() - start_s, os.times()
+        cpu_s = after.children_user + after.children_system - before.children_user - before.children_system
         if process.returncode:
             raise subprocess.CalledProcessError(process.returncode, process.args)
         output.seek(0)
-        return Finished(output.read(), wall_s, peak_mb)
+        return Finished(output.read(), wall_s, cpu_s, peak_mb)
 
 
 def wait_until(condition: Callable[[], object], pause: Callable[[float], object] = time.sleep) -> None:
@@ -121,6 +123,11 @@ class Served:
     @property
     def resident_mb(self) -> float:
         return _memory_mb(self.process.pid, "VmRSS")
+
+    @property
+    def private_mb(self) -> float:
+        """What no other process can share."""
+        return _memory_mb(self.process.pid, "RssAnon")
 
     @property
     def peak_mb(self) -> float:

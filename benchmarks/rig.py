@@ -16,6 +16,7 @@ from gestured.events import Events
 from gestured.recognition.models.model import Model
 from gestured.recognition.reader import HandReader
 from gestured.recognition.step import HandReading, Step
+from gestured.recognition.surface import Box
 from gestured.server.run import run
 from gestured.server.runtime.daemon import Daemon
 from gestured.server.web.listener import authority, listen
@@ -40,7 +41,8 @@ class Chatty(HandReader):
         manifest, nothing = self.model.manifest, np.empty(0, np.uint8)
         scores = np.zeros(len(manifest.classes), np.float32)
         scores[manifest.classes.index(manifest.published[end_us // manifest.step_us % 2])] = 1
-        hand = HandReading(0, "right", 1.0, scores, 0.0, (160, 160, 50), (40, 0, 0, 40), 50, nothing, nothing)
+        box = Box(160, 160, 50)
+        hand = HandReading(0, "right", 1.0, scores, 0.0, box, (40, 0, 0, 40), 50, nothing, nothing)
         return replace(super()._finish_step(end_us, last), hands=(hand,), still=False)
 
 
@@ -109,9 +111,7 @@ def bursts(settings: Settings, path: str, count: int) -> Daemon:
 
 def _on_camera(settings: Settings) -> Daemon:
     reader = HandReader(Model.load())
-    # Replay keeps hot pixels, and the gestures are to equal its own exactly.
-    camera = settings.camera.model_copy(update={"ignore_hot_pixels": False})
-    source = CameraSource(camera, reader.model.spec.step_us)
+    source = CameraSource(settings.camera, reader.model.spec.step_us)
     return Daemon(settings, source, reader, wait_for_subscriber=True)
 
 

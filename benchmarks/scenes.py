@@ -84,6 +84,13 @@ SCENES: dict[str, Callable[[int], Scene]] = {
     "dim": partial(noise, hz_per_pixel=3.5, seconds=24),
 }
 
+TITLES = {
+    "hand": "a hand in view",
+    "busy": "a hand in view while walking",
+    "still": "a still scene with little noise",
+    "dim": "a still scene with noise of 3.5 Hz a pixel",
+}
+
 
 @dataclass(frozen=True)
 class Scenes:

@@ -41,7 +41,7 @@ def fuzz(name: str, runs: int, seed: int) -> bool:
             stderr=subprocess.STDOUT,
             text=True,
             errors="replace",
-            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+            env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "NUMBA_BOUNDSCHECK": "1"},
         )
     if worker.returncode or not (done := re.search(r"Done (\d+) (?:runs )?in (\d+) second", worker.stdout)):
         print(f"{name}: FAILED", *worker.stdout.splitlines()[-40:], sep="\n", flush=True)

@@ -1,10 +1,12 @@
 """The benchmarks' own parts, on which their figures rest."""
 
 import numpy as np
+import pytest
 
 from benchmarks.evt3_writer import write_evt3
+from benchmarks.files import write_csv, write_dat
 from benchmarks.scenes import noise
-from benchmarks.table import Row, at_most, print_table
+from benchmarks.table import Row, print_table
 from gestured import read_raw
 
 
@@ -16,7 +18,15 @@ def test_evt3_holds_the_same_events_with_and_without_vectors(tmp_path):
     assert np.concatenate(list(read_raw(path))).tolist() == np.concatenate(chunks).tolist()
 
 
-def test_the_table_says_which_targets_are_missed(capsys):
-    assert print_table([at_most("a", 1, 1, " s"), Row("b", "2 s")])
-    assert not print_table([at_most("c", 1.5, 1, " s")])
-    assert "| c | 1.5 s | 1 s | **no** |" in capsys.readouterr().out
+@pytest.mark.parametrize(("name", "write"), [("a.csv", write_csv), ("a.dat", write_dat)])
+def test_exports_hold_the_same_events(tmp_path, name, write):
+    [events], _ = noise(0, 0.1, 0.8)
+    assert np.concatenate(list(read_raw(write(tmp_path / name, events)))).tolist() == events.tolist()
+
+
+def test_the_table_says_which_checks_failed(capsys):
+    assert print_table([Row("a", "1 s", "at most 1 s"), Row("b", "2 s")])
+    assert not print_table([Row("c", "1.5 s", "at most 1 s", met=False)])
+    printed = capsys.readouterr().out
+    assert "| a | 1 s |" in printed
+    assert "| c | 1.5 s. **Failed**: expected at most 1 s |" in printed

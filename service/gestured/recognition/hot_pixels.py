@@ -40,7 +40,7 @@ class HotPixels:
         self._counts = np.zeros((COORDINATE_MASK + 1, COORDINATE_MASK + 1), np.uint16)
         self._pixels: Pixels = np.empty((0, 2), np.int64)
         self._since_us: int | None = None
-        self._weight = 1
+        self._until_us, self._weight = 0, 1
 
     @property
     def found(self) -> list[tuple[int, int]]:
@@ -54,12 +54,15 @@ class HotPixels:
 
     def remove(self, plane: Bytes, events: Packed, weight: int, start_us: int, end_us: int) -> Packed:
         """Count a step's events, clear the hot pixels in its plane, and give the other events."""
+        if self._since_us is None or start_us - self._until_us >= SURVEY_US:
+            # No pixel was hot through such a silence.
+            self.forget()
+            self._since_us = start_us
+        self._until_us = end_us
         stride = 1 if len(events) < _FEW_EVENTS else _STRIDE
         others = _remove(self._counts, self._pixels, plane, events, stride, stride * weight)
         self.ignored_events += weight * (len(events) - others)
         self._weight = max(self._weight, stride * weight)
-        if self._since_us is None:
-            self._since_us = start_us
         if end_us - self._since_us >= SURVEY_US:
             counts = self._counts[:SENSOR_SIDE]
             self._pixels = find_hot(counts, end_us - self._since_us, self._weight)
