@@ -1,5 +1,7 @@
+import asyncio
 import json
 import random
+import threading
 import unicodedata
 from collections import Counter
 from itertools import pairwise
@@ -12,6 +14,7 @@ from gestured import read_raw
 from gestured.errors import GesturedError
 from gestured.events import EVENT_DTYPE
 from gestured.server.trials import files as files_module
+from gestured.server.trials import worker as worker_module
 from gestured.server.trials.files import TrialFiles
 from gestured.server.trials.plan import Plan
 from gestured.server.trials.trial import UNFINISHED, Trial
@@ -256,3 +259,17 @@ def test_a_save_that_fails_leaves_the_prompts_before_it(tmp_path, monkeypatch, s
         assert "No space left" in notes["interruption"]
     else:
         assert not list(tmp_path.iterdir())
+
+
+def test_a_stuck_disk_holds_up_no_source_and_ends_the_trial_once_events_pile_up(tmp_path, monkeypatch):
+    rig, unstuck = Rig(tmp_path).play(part="prompt", saved=1), threading.Event()
+    monkeypatch.setattr(rig.trial.files, "write", lambda _: unstuck.wait())
+    monkeypatch.setattr(worker_module, "MAX_BACKLOG_BYTES", 1000)
+    worker, events = worker_module.TrialWorker(rig.trial), np.array([(1, 2, 1, rig.times[-1])], EVENT_DTYPE)
+    for _ in range(1000):
+        worker.take(events)
+    unstuck.set()
+    asyncio.run(worker.join())
+    _, labels, notes = rig.saved()
+    assert (len(labels), notes["interruption"]) == (1, "the disk is too slow for this many events")
+    assert events["t"][0] == rig.times[-1]

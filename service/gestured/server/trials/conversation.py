@@ -7,7 +7,8 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from starlette.websockets import WebSocket
 
-from gestured.server.trials.trial import Cue, Trial
+from gestured.server.trials.trial import Cue
+from gestured.server.trials.worker import TrialWorker
 
 SHOW_WITHIN_S = 2.0
 """A cue that the page has not confirmed by then ends the trial."""
@@ -49,7 +50,7 @@ _REPLY: TypeAdapter[Shown | Redo | Stop | Alive] = TypeAdapter(
 
 
 class Conversation:
-    """`prompt` and `listen` run side by side, and each returns once the trial has stopped."""
+    """`prompt` and `listen` run side by side, and each returns when the trial is to end."""
 
     def __init__(self, socket: WebSocket) -> None:
         self._socket = socket
@@ -62,7 +63,7 @@ class Conversation:
         """From any thread."""
         self._loop.call_soon_threadsafe(self._cues.put_nowait, cue)
 
-    async def prompt(self, trial: Trial) -> None:
+    async def prompt(self, trial: TrialWorker) -> None:
         try:
             async with self._deadline:
                 while cue := await self._cues.get():
@@ -72,7 +73,7 @@ class Conversation:
         except TimeoutError:
             trial.stop("the page did not show a cue in time. Its connection stalled, or it froze")
 
-    async def listen(self, trial: Trial) -> None:
+    async def listen(self, trial: TrialWorker) -> None:
         try:
             trial.stop(await self._until_stopped(trial))
         except TimeoutError:
@@ -80,7 +81,7 @@ class Conversation:
         except ValidationError:
             trial.stop("the page sent a message that this daemon does not know. Reload the page")
 
-    async def _until_stopped(self, trial: Trial) -> str:
+    async def _until_stopped(self, trial: TrialWorker) -> str:
         while True:
             message = await asyncio.wait_for(self._socket.receive(), MAX_SILENCE_S)
             if message["type"] == "websocket.disconnect":
@@ -89,9 +90,9 @@ class Conversation:
                 case Shown(cue=number):
                     if number == self._newest_cue and not self._deadline.expired():
                         self._deadline.reschedule(None)
-                        await asyncio.to_thread(trial.shown, number)
+                        trial.shown(number)
                 case Redo(prompt=index):
-                    await asyncio.to_thread(trial.redo, index)
+                    trial.redo(index)
                 case Stop(why=why):
                     return STOP_REASONS[why]
 

@@ -43,7 +43,7 @@ class TrialFiles:
         self.check_room()
         self._stamp = time.strftime("%Y%m%d-%H%M%S")
         self._encoder = RawEncoder(comments=comments)
-        # The encoder's first use may compile it, which must not hold up the source.
+        # The encoder's first use may compile it, which is better done before the first cue.
         RawEncoder().encode_time(1)
         self._unsaved = tempfile.TemporaryFile(dir=trials)  # noqa: SIM115
         self._saved_bytes = 0

@@ -18,6 +18,7 @@ from gestured.server.trials.files import TrialFiles, delete_trial
 from gestured.server.trials.plan import Plan
 from gestured.server.trials.result import trial_result
 from gestured.server.trials.trial import Trial
+from gestured.server.trials.worker import TrialWorker
 from gestured.server.web.connection import accepted, first_of, until_gone
 from gestured.server.web.guard import refusal
 from gestured.server.web.injection import first_problem
@@ -40,7 +41,7 @@ class Trials:
     def __init__(self, daemon: Daemon) -> None:
         self._daemon = daemon
         self._running = asyncio.Lock()
-        self._trial: Trial | None = None
+        self._worker: TrialWorker | None = None
         self._discardable: dict[str, Path] = {}
         daemon.pipeline.item_observers.append(self._observe)
 
@@ -81,20 +82,22 @@ class Trials:
         conditions = self._conditions()
         async with self._running:
             with self._daemon.hub.subscribe(Subscription(gestures=())) as subscriber:
-                self._trial = trial = await asyncio.to_thread(self._begin, request, conversation)
+                trial = await asyncio.to_thread(self._begin, request, conversation)
+                self._worker = worker = TrialWorker(trial)
                 try:
                     await first_of(
-                        conversation.prompt(trial),
-                        conversation.listen(trial),
-                        _heed_source(subscriber, trial),
-                        self._heed_daemon(socket, trial, conditions),
+                        conversation.prompt(worker),
+                        conversation.listen(worker),
+                        _heed_source(subscriber, worker),
+                        self._heed_daemon(socket, worker, conditions),
                     )
                 except Closed:
-                    trial.stop("the daemon stopped")
+                    worker.stop("the daemon stopped")
                     raise
                 finally:
-                    trial.stop(DISCONNECTED)
-                    self._trial = None
+                    worker.stop(DISCONNECTED)
+                    self._worker = None
+                    await worker.join()
         return await self._score(socket, trial, settings)
 
     async def _score(self, socket: WebSocket, trial: Trial, settings: Settings) -> dict[str, Any]:
@@ -135,25 +138,25 @@ class Trials:
         return Trial(files, plan, manifest.step_us, provenance(camera, manifest), conversation.tell)
 
     def _observe(self, item: Item) -> None:
-        if trial := self._trial:
-            trial.take(item)
+        if worker := self._worker:
+            worker.take(item)
 
-    async def _heed_daemon(self, socket: WebSocket, trial: Trial, conditions: object) -> None:
+    async def _heed_daemon(self, socket: WebSocket, worker: TrialWorker, conditions: object) -> None:
         """Stop when the daemon hangs, or a reload changes what the trial began with."""
         daemon = self._daemon
         while self._conditions() == conditions and not refusal(socket, daemon.settings):
             if fault := daemon.why_unhealthy():
-                return trial.stop(fault)
+                return worker.stop(fault)
             await asyncio.sleep(CHECK_EVERY_S)
-        return trial.stop("a reload changed the model, the token or the trials' folder")
+        return worker.stop("a reload changed the model, the token or the trials' folder")
 
     def _conditions(self) -> object:
         return self._daemon.settings.trials, self._daemon.pipeline.reader.model.manifest
 
 
-async def _heed_source(subscriber: Subscriber, trial: Trial) -> None:
+async def _heed_source(subscriber: Subscriber, worker: TrialWorker) -> None:
     while True:
         message = MESSAGE.validate_json(await subscriber.next_message())
         if isinstance(message, StatusMessage) and message.source in ("waiting", "ended"):
-            trial.stop(message.detail)
+            worker.stop(message.detail)
             return

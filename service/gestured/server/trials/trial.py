@@ -1,7 +1,6 @@
 """One trial: its cues in sensor time, and which of its events and prompts count."""
 
 import random
-import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -43,7 +42,7 @@ class Cue:
 
 
 class Trial:
-    """Its methods may be called from any thread. `tell` gets each cue, and `None` at the end.
+    """`tell` gets each cue, and `None` at the end.
 
     A cue's time starts when the page confirms it with `shown`. A prompt counts once the page has
     confirmed both the prompt and the rest after it, and so had it on the screen throughout.
@@ -64,7 +63,6 @@ class Trial:
         self.idle_us = range(0)
         self.interruption: str | None = UNFINISHED
         self._plan, self._step_us, self._setup, self._tell = plan, step_us, setup, tell
-        self._lock = threading.RLock()
         self._over = False
         self._cue = Cue(0, "rest", None, 0, 0, 0, 0)
         self._origin_us: int | None = None
@@ -76,6 +74,7 @@ class Trial:
         self._idle_mark = self._beginning[0]
 
     def take(self, item: Item) -> None:
+        """An array's times are changed in place."""
         self._attempt(self._take, item)
 
     def shown(self, cue_number: int) -> None:
@@ -87,30 +86,28 @@ class Trial:
 
     def stop(self, interruption: str | None) -> None:
         """End the trial. A prompt that does not count leaves neither label nor events."""
-        with self._lock:
-            if self._over:
-                return
-            self._over, self.interruption = True, interruption
-            with suppress(OSError):
-                if len(self._prompt_marks) > len(self.labels):
-                    self.files.cut(self._prompt_marks[-1][0])
-                elif self._cue.part == "idle":
-                    self.files.cut(self._idle_mark)
-                self._save(self.labels, self.idle_us)
-            with suppress(OSError):
-                self.files.save_notes(self._notes(self.labels, self.idle_us))
-            self.files.close()
-            self._tell(None)
+        if self._over:
+            return
+        self._over, self.interruption = True, interruption
+        with suppress(OSError):
+            if len(self._prompt_marks) > len(self.labels):
+                self.files.cut(self._prompt_marks[-1][0])
+            elif self._cue.part == "idle":
+                self.files.cut(self._idle_mark)
+            self._save(self.labels, self.idle_us)
+        with suppress(OSError):
+            self.files.save_notes(self._notes(self.labels, self.idle_us))
+        self.files.close()
+        self._tell(None)
 
     def _attempt(self, action: Callable[[Any], None], argument: object) -> None:
-        with self._lock:
-            try:
-                if not self._over:
-                    action(argument)
-            except OSError as error:
-                self.stop(f"its files cannot be written: {error.strerror}")
-            except GesturedError as error:
-                self.stop(str(error))
+        try:
+            if not self._over:
+                action(argument)
+        except OSError as error:
+            self.stop(f"its files cannot be written: {error.strerror}")
+        except GesturedError as error:
+            self.stop(str(error))
 
     def _take(self, item: Item) -> None:
         if isinstance(item, Opened):
@@ -123,10 +120,9 @@ class Trial:
         elif isinstance(item, np.ndarray) and len(item):
             self._record(item)
 
-    def _record(self, given: Events) -> None:
-        self._since_origin(int(given["t"][0]))
-        now_us = self._since_origin(int(given["t"][-1]))
-        events = given.copy()
+    def _record(self, events: Events) -> None:
+        self._since_origin(int(events["t"][0]))
+        now_us = self._since_origin(int(events["t"][-1]))
         events["t"] -= self._origin_us
         if events["t"].min() < self._record_from_us:
             events = events[events["t"] >= self._record_from_us]
