@@ -77,7 +77,7 @@ def test_the_live_view_shows_the_picture_scores_gestures_and_timings(page, busy_
 def test_every_hand_is_drawn_and_a_peak_of_one_step_in_either_hand_reaches_the_chart(page, script_view):
     steps = [[hand(2, "right", 240, index == 30), hand(1, "left", 80, index == 70)] for index in range(120)]
     script_view(steps)
-    expect(page.locator(".box")).to_have_text(["left", "right"])
+    expect(page.locator("#hands b")).to_have_text(["left hand", "right hand"])
     assert [box.evaluate("(box) => box.style.left") for box in page.locator(".box").all()] == ["15%", "65%"]
     expect(page.locator("#hands li").first).to_contain_text("90% sure palm 50 px tips touch")
     assert page.evaluate(PINCH_PEAKS) == 2

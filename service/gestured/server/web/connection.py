@@ -59,12 +59,6 @@ async def heard_from(socket: WebSocket) -> bool:
     return bool((await socket.receive())["type"] != "websocket.disconnect")
 
 
-async def until_closed(subscriber: Subscriber) -> None:
-    """For a subscriber that only keeps the source awake: raises `Closed` when the daemon stops."""
-    while True:
-        await subscriber.next_message()
-
-
 def _subscription(socket: WebSocket) -> Subscription:
     """A list may be given in several parts."""
     query, parameters = socket.query_params, {}

@@ -9,6 +9,11 @@ import { tinted, title } from "./vocabulary.js";
 const RECENT = 6;
 const RETRY_MS = 2000;
 const PAD_PALMS = 1.5;
+const PALMS = new Intl.NumberFormat("en", {
+  minimumFractionDigits: 2,
+  maximumFractionDigits: 2,
+  signDisplay: "negative",
+});
 const PHASES = { down: "down", move: "held", up: "released", cancel: "cancelled" };
 
 const wakeChoice = byId("wake");
@@ -86,7 +91,7 @@ function showPinch(message, word) {
   const { phase, dx = 0, dy = 0 } = message ?? {};
   const place = (palms) => `${50 + 50 * Math.max(-1, Math.min(1, palms / PAD_PALMS))}%`;
   byId("phase").textContent = word;
-  byId("drag").textContent = message ? `${dx.toFixed(2)}, ${dy.toFixed(2)}` : "–";
+  byId("drag").textContent = message ? [dx, dy].map(PALMS.format).join(", ") : "–";
   byId("pad").classList.toggle("held", phase === "down" || phase === "move");
   Object.assign(byId("pad").firstElementChild.style, { left: place(dx), bottom: place(dy) });
 }

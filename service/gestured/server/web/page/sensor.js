@@ -72,7 +72,7 @@ function fill(parent, hands, make, update) {
 
 function placeBox(box, { box: [x, y, side], presence, hand }) {
   const share = (pixels) => `${(100 * pixels) / SIDE}%`;
-  box.textContent = hand;
+  box.dataset.hand = hand;
   Object.assign(box.style, {
     left: share(x - side / 2),
     top: share(y - side / 2),
