@@ -43,13 +43,17 @@ def locator():
     return (DEFAULT_MODEL / LOCATOR_GRAPH).read_bytes()
 
 
-def image_for(graph, density=0.1):
-    shape, rng = graph.session.get_inputs()[0].shape[1:], np.random.default_rng(0)
-    return rng.integers(256, size=shape, dtype=np.uint8) * (rng.random(shape) < density)
+def inputs_for(graph, density=0.1):
+    rng = np.random.default_rng(0)
+    return {
+        name: rng.integers(256, size=shape, dtype=np.uint8) * (rng.random(shape) < density)
+        for name, shape in graph.inputs.items()
+    }
 
 
-def steps_apart(one, other):
-    return np.abs(one.astype(int) - other)
+def steps_apart(outputs, others):
+    """For each output."""
+    return [np.abs(one.astype(int) - other) for one, other in zip(outputs, others, strict=True)]
 
 
 def gestures_of(model):
@@ -109,10 +113,10 @@ def test_each_target_takes_every_node_and_agrees_with_the_cpu(shipped, target):
     convolutions = [node for node in onnx.load_from_string(shipped).graph.node if node.op_type == "Conv"]
     assert part.ep_name == "QNNExecutionProvider"
     assert [node.op_type for node in part.get_nodes()].count("Conv") == len(convolutions)
-    image = image_for(graph)
-    apart = steps_apart(graph(image), Graph(shipped, "cpu")(image))
-    assert apart.mean() < 1.5
-    assert apart.max() <= 16
+    inputs = inputs_for(graph)
+    for apart in steps_apart(graph.run(inputs), Graph(shipped, "cpu").run(inputs)):
+        assert apart.mean() < 1.5
+        assert apart.max() <= 16
 
 
 @needs_emulator
@@ -143,10 +147,10 @@ def test_no_pair_of_products_can_saturate_on_avx2_without_vnni(shipped):
 
 def test_the_cpu_agrees_with_plain_arithmetic_on_a_dense_image(shipped):
     graph = Graph(shipped, "cpu")
-    image = image_for(graph, density=1)
+    inputs = inputs_for(graph, density=1)
     reference = onnx.version_converter.convert_version(onnx.load_from_string(shipped), 21)
-    (exact,) = ReferenceEvaluator(reference).run(None, {"image": image[None]})
-    assert steps_apart(graph(image), exact[0]).max() <= 3
+    exact = ReferenceEvaluator(reference).run(None, inputs)
+    assert max(apart.max() for apart in steps_apart(graph.run(inputs), exact)) <= 3
 
 
 @pytest.mark.parametrize(("kind", "dtype"), [("uint8", np.uint8), ("float", np.float32)])
@@ -260,9 +264,9 @@ class TestOnABoard:
         monkeypatch.setattr(providers, "MIN_RETRY_RUNS", 10**6)
         model = Model.load()
         break_npu(model.graphs[LOCATOR_GRAPH], monkeypatch)
-        model.locate(image_for(model.graphs[LOCATOR_GRAPH]))
+        providers_over(model.graphs[LOCATOR_GRAPH], 1)
         assert model.provider == "cpu+qnn"
-        break_npu(model._features, monkeypatch)
+        break_npu(model.graphs[FEATURE_GRAPH], monkeypatch)
         assert gestures_of(model) == gestures_of(Model.load(provider="cpu"))
         assert (model.provider, model.fallback.detail) == ("cpu", "the DSP restarted")
         assert len(caplog.records) == 2
@@ -271,4 +275,4 @@ class TestOnABoard:
         graph = Graph(locator, "qnn")
         break_npu(graph, monkeypatch)
         with pytest.raises(ProviderError, match="the DSP restarted"):
-            graph(image_for(graph))
+            graph.run(inputs_for(graph))

@@ -111,10 +111,6 @@ class Graph:
             return self.run(inputs)
         return outputs
 
-    def __call__(self, image: NDArray[Any]) -> NDArray[Any]:
-        features: NDArray[Any] = self.run({"image": image[None]})[0][0]
-        return features
-
     def _count_down_to_npu(self) -> None:
         self._runs_to_retry -= 1
         if self._runs_to_retry or self._spare is None:
