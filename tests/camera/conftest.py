@@ -13,6 +13,7 @@ import usb.util
 
 from gestured import read_raw
 from gestured.assets import DEMO_RECORDING
+from gestured.cli import main
 from gestured.events import EVENT_DTYPE
 from gestured.server.runtime.heartbeat import Heartbeat, Stopped
 from gestured.sources.camera import buses, diagnosis
@@ -24,6 +25,16 @@ FAKE = Path(__file__).parent / "fake"
 def environment_restored():
     with patch.dict(os.environ):
         yield
+
+
+@pytest.fixture
+def run(capsys):
+    def run(*arguments):
+        with pytest.raises(SystemExit) as ended:
+            main(list(map(str, arguments)))
+        return ended.value.code, *capsys.readouterr()
+
+    return run
 
 
 @pytest.fixture

@@ -17,18 +17,7 @@ from websockets.sync.client import connect
 
 from gestured import Recognizer, read_raw
 from gestured.assets import DEMO_RECORDING
-from gestured.cli import main
 from gestured.sources.raw import RawRecording
-
-
-@pytest.fixture
-def run(capsys):
-    def run(*arguments):
-        with pytest.raises(SystemExit) as ended:
-            main(list(map(str, arguments)))
-        return ended.value.code, *capsys.readouterr()
-
-    return run
 
 
 @pytest.fixture
@@ -108,7 +97,7 @@ def test_a_recording_says_how_it_was_made(run, plug, buffers, path, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "seconds", "message"),
-    [("no/take.raw", 1, "cannot create"), ("take.raw", 0, "above 0"), ("take.csv", 1, "ends in .raw")],
+    [("no/take.raw", 1, "cannot create"), ("take.raw", 0, "above 0"), ("take.csv", 1, "name it take.raw")],
 )
 def test_record_refuses_bad_arguments(run, plug, tmp_path, name, seconds, message):
     plug()
@@ -244,6 +233,30 @@ def test_doctor_finds_a_silent_camera_a_bad_model_and_a_busy_port(
     assert list(failed) == ["camera", "model", "port"]
     assert "sends nothing" in failed["camera"]
     assert "in use" in failed["port"]
+
+
+@pytest.mark.timeout(120)
+@pytest.mark.parametrize("under_systemd", [False, True])
+def test_serve_starts_again_for_a_camera_that_appears_on_mipi(
+    start_daemon, fake_folder, tmp_path, monkeypatch, under_systemd
+):
+    monkeypatch.setenv("PYTHONPATH", str(fake_folder), prepend=os.pathsep)
+    monkeypatch.setenv("FAKE_CAMERA", str(camera := tmp_path / "camera.raw"))
+    monkeypatch.setenv("FAKE_BUS", "MIPI")
+    if under_systemd:
+        monkeypatch.setenv("NOTIFY_SOCKET", str(tmp_path / "notify"))
+    daemon = start_daemon("serve")
+    while "no camera" not in httpx.get(f"{daemon.http}readyz", timeout=None).text:
+        pass
+    shutil.copy(DEMO_RECORDING, tmp_path / "whole").rename(camera)
+    if under_systemd:
+        status, errors = daemon.finish()
+        assert (status, "appeared on MIPI" in errors, "Traceback" in errors) == (1, True, False)
+    else:
+        daemon.await_addresses()
+        with connect(daemon.ws) as client:
+            while json.loads(client.recv())["type"] != "gesture":
+                pass
 
 
 @pytest.mark.timeout(120)

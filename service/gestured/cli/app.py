@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 import gestured
+from gestured.cli.calibrate import calibrate
 from gestured.cli.config import config
 from gestured.cli.console import command_group
 from gestured.cli.convert import convert
@@ -19,7 +20,21 @@ from gestured.cli.score import score
 from gestured.cli.serve import demo, serve
 
 app = command_group("Thumb swipes and pinches from a GenX320 event camera, on a local WebSocket.")
-for command in (demo, serve, config, doctor, inject, keys, record, replay, score, info, render, convert):
+for command in (
+    demo,
+    serve,
+    config,
+    doctor,
+    calibrate,
+    inject,
+    keys,
+    record,
+    replay,
+    score,
+    info,
+    render,
+    convert,
+):
     app.command()(command)
 
 

@@ -71,8 +71,9 @@ def record(
 
 
 def _check_name(file: Path, force: bool) -> None:
-    if file.suffix.lower() != ".raw":
-        raise GesturedError(f"record writes EVT2.1, so give a name that ends in .raw, not {file}")
+    from gestured.sources.raw_writer import check_raw_name
+
+    check_raw_name(file)
     if file.exists() and not file.is_file():
         raise GesturedError(f"{file} is not a regular file. Choose another name")
     if file.exists() and not force:
