@@ -9,7 +9,7 @@ from gestured.server.runtime.heartbeat import Stopped
 from gestured.sources.camera import CameraSource
 from gestured.sources.camera.diagnosis import NeedsNewProcess
 from gestured.sources.camera_settings import CameraSettings
-from gestured.sources.source import Opened, Waiting
+from gestured.sources.source import Opened, Reached, Waiting
 
 
 def items_of(clock, seconds):
@@ -60,3 +60,20 @@ def test_a_silent_camera_that_leaves_its_bus_is_lost(plug, machine, clock, bus):
     clock.at(3, node.unlink)
     [lost, *_] = [item for item in items_of(clock, 5) if isinstance(item, Waiting)]
     assert "it left the bus" in lost.detail
+
+
+@pytest.mark.parametrize("buffer_us", [1000, 4000, 7000, 20_000])
+def test_a_quiet_camera_on_usb_is_polled_about_once_a_step_and_promptly(hal, plug, clock, noise, buffer_us):
+    script = hal.paced(noise(20, rate_hz=1000), buffer_us=buffer_us)
+    plug(script)
+    clock.stall(3, for_s=0.05)
+    clock.end_s, read_s = 19, {}
+    with suppress(Stopped):
+        for item in CameraSource(CameraSettings()).stream(clock):
+            if isinstance(item, Reached):
+                read_s.setdefault(item.t_us // 80_000, clock.time_s)
+    arrived_s = {buffer.last_us // 80_000: due_s for due_s, buffer in reversed(script)}
+    waits_s = [time_s - arrived_s[step] for step, time_s in read_s.items() if time_s > 7]
+    assert clock.sleeps < 1.3 * 19 / 0.08
+    assert np.mean(waits_s) < 0.005
+    assert max(waits_s) < 0.006 + buffer_us / 1e6

@@ -1,6 +1,7 @@
 """The camera through the real pipeline and model, in virtual time."""
 
 import asyncio
+import json
 import sys
 from dataclasses import replace
 from types import SimpleNamespace
@@ -18,6 +19,7 @@ from gestured.server.runtime.hub import Hub
 from gestured.server.runtime.pipeline import Pipeline
 from gestured.sources.camera import CameraSource, live
 from gestured.sources.camera_settings import CameraSettings
+from gestured.sources.raw_writer import RawWriter
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +46,7 @@ class Rig:
         hub = Hub(Dispatcher(model.manifest, Subscription()), max_clients=1)
         hub.observers.append(lambda gesture, *_: self.gestures.append(gesture))
         hub.announce = self.announce
-        self.settings = CameraSettings(ignore_hot_pixels=False, **settings)
+        self.settings = CameraSettings(**settings)
         self.pipeline = Pipeline(
             CameraSource(self.settings), HandReader(model), hub, wait_for_subscriber=False
         )
@@ -89,8 +91,31 @@ def test_the_gestures_are_those_of_replay(hal, plug, rig, scene, clock):
     assert rig.run(scene.end_s).gestures == scene.gestures
     assert rig.statuses == [("streaming", "GenX320 00001234", 0)]
     assert (rig.events_read, rig.counters.steps_dropped) == (len(scene.events), 0)
-    assert clock.sleeps < 70 * scene.end_s
+    assert clock.sleeps < 40 * scene.end_s
     assert (sensor.calls, sensor.device()) == (["open", "start", "stop"], None)
+
+
+@pytest.mark.parametrize(("bus", "buffer_us"), [("USB", 20_000), ("MIPI", 4000)])
+def test_with_hot_pixels_the_gestures_are_still_those_of_the_replay_command(
+    hal, plug, rig, run, demo, noise, tmp_path, bus, buffer_us
+):
+    seconds = demo["t"][-1] / 1e6
+    hot = noise(seconds, rate_hz=100_000)
+    hot["x"], hot["y"] = hot["x"] // 32 * 32, hot["y"] // 32 * 32
+    events = np.concatenate([demo, hot]).astype(demo.dtype)
+    events = events[events["t"].argsort(kind="stable")]
+    with RawWriter(path := tmp_path / "hot.raw") as writer:
+        writer.write(events)
+    replayed = [
+        json.loads(line) for line in run("replay", "--json", "--provider", "cpu", path)[1].splitlines()
+    ]
+    plug(hal.paced(events, buffer_us=buffer_us), bus=bus)
+    rig.run(seconds + 2)
+    assert len(replayed) >= 3
+    assert [(each.gesture, each.hand, each.t_us) for each in rig.gestures] == [
+        (each["gesture"], each["hand"], each["t_us"]) for each in replayed
+    ]
+    assert rig.pipeline.reader.hot_pixels.ignored_events > len(hot) / 2
 
 
 def test_a_sensor_mounted_sideways_gives_the_same_gestures(hal, plug, clock, model, scene):

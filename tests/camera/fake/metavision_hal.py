@@ -107,12 +107,16 @@ class Decoder:
 
     def decode(self, buffer):
         # Copied field by field, events would cost more here than in the real decoder.
-        events, memory = buffer.events.astype(EventCD, copy=False).view("V16"), self._memory.view("V16")
-        for start in range(0, len(events), 320):
-            part = events[start : start + 320]
-            memory[: len(part)] = part
+        data = memoryview(buffer.events.astype(EventCD, copy=False).view(np.uint8))
+        memory, size = memoryview(self._memory.view(np.uint8)), self._memory.nbytes
+        for start in range(0, len(data), size):
+            if start + size <= len(data):
+                memory[:], part = data[start : start + size], self._memory
+            else:
+                rest = len(data) - start
+                memory[:rest], part = data[start:], self._memory[: rest // EventCD.itemsize]
             for callback in self._callbacks:
-                callback(self._memory[: len(part)])
+                callback(part)
         self._last_us = buffer.last_us
 
     def get_last_timestamp(self):

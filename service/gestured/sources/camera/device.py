@@ -26,13 +26,15 @@ MAX_BUFFERS = 256
 class Batch:
     """`sensor_us` is the decoder's time after these events. `drained` means that more must be awaited.
 
-    `dropped` counts the events that were masked or lay outside the sensor.
+    `dropped` counts the events that were masked or lay outside the sensor. `buffer_us` is how much time
+    one of the camera's buffers spans, on average.
     """
 
     events: Events
     sensor_us: int
     drained: bool
     dropped: int = 0
+    buffer_us: int = 0
 
 
 class Camera:
@@ -61,7 +63,8 @@ class Camera:
         self._nodes = buses.usb_nodes() if bus == "USB" else buses.mipi_nodes()
         self.setup = CameraSetup(serial, bus, settings, tuple(apply_controls(device, settings)))
         # Now, and not while the stream waits, the kernel is compiled or loaded.
-        self._take_arrived(0, drained=True)
+        self._pixels(np.empty(0, EVENT_DTYPE))
+        self._sensor_us = 0
 
     @classmethod
     def open(cls, settings: CameraSettings) -> Self:
@@ -102,8 +105,8 @@ class Camera:
 
     def read(self) -> Batch | None:
         """The oldest of what has arrived, or `None` if nothing has."""
-        with _failing_as("the camera was lost", self.setup.bus):
-            buffers = 0
+        buffers = 0
+        try:
             while (state := self._stream.poll_buffer()) > 0:
                 if buffers >= MAX_BUFFERS or self._arrived.tell() >= MAX_EVENTS * EVENT_DTYPE.itemsize:
                     break
@@ -114,13 +117,13 @@ class Camera:
                     raise RuntimeError("its stream ended")
                 return None
             sensor_us = self._decoder.get_last_timestamp()
-        return self._take_arrived(sensor_us, drained=state == 0)
-
-    def _take_arrived(self, sensor_us: int, drained: bool) -> Batch:
+        except Exception as error:
+            raise _failure("the camera was lost", error, self.setup.bus) from None
+        buffer_us, self._sensor_us = (sensor_us - self._sensor_us) // buffers, sensor_us
         count = self._arrived.tell() // EVENT_DTYPE.itemsize
         self._arrived.seek(0)
         events = self._pixels(np.frombuffer(self._arrived.getbuffer(), EVENT_DTYPE, count))
-        return Batch(events, sensor_us, drained, count - len(events))
+        return Batch(events, sensor_us, state == 0, count - len(events), buffer_us)
 
 
 def _identify(identity: Any) -> tuple[str, str]:
@@ -141,4 +144,8 @@ def _failing_as(what: str, bus: str) -> Iterator[None]:
     except CameraError:
         raise
     except Exception as error:
-        raise CameraError(f"{what} ({one_line(error)}). {REMEDIES[bus]}") from None
+        raise _failure(what, error, bus) from None
+
+
+def _failure(what: str, error: Exception, bus: str) -> CameraError:
+    return CameraError(f"{what} ({one_line(error)}). {REMEDIES[bus]}")

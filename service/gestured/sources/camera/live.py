@@ -1,6 +1,5 @@
 """The daemon's source when it runs on a camera: it opens, reads, rests and reopens, for ever."""
 
-import math
 import time
 from collections.abc import Generator, Iterator
 from pathlib import Path
@@ -10,6 +9,7 @@ from gestured.sources.camera import buses
 from gestured.sources.camera.device import Camera
 from gestured.sources.camera.diagnosis import CameraError, NeedsNewProcess, load_hal
 from gestured.sources.camera.feed import Feed
+from gestured.sources.camera.polling import PollSchedule
 from gestured.sources.camera.provenance import CameraSetup
 from gestured.sources.camera.timeline import Timeline
 from gestured.sources.camera_settings import CameraSettings
@@ -17,12 +17,6 @@ from gestured.sources.source import Audience, Clock, Item, Opened, Standby, Wait
 
 STEP_US = 80_000
 MIN_RETRY_S, MAX_RETRY_S = 0.1, 2.0
-MIN_POLL_S, MAX_POLL_S = 0.005, 0.04
-BUSY_EVENTS = 16_384
-"""After a read of fewer than this, the next can wait for the step's end without delaying its gestures."""
-
-MAX_MIPI_POLL_S = 0.03
-"""V4L2 has 28 buffers, of about 4 ms each, and drops frames in silence once they are full."""
 
 PROBE_S = 2.0
 """How often a camera that is silent or in standby is looked for on its bus."""
@@ -104,8 +98,7 @@ class CameraSource:
     def _read(self, camera: Camera, feed: Feed, clock: Clock, audience: Audience | None) -> Iterator[Item]:
         """Until it is time for standby."""
         wanted_s = heard_s = probed_s = clock.now()
-        busy = drained = True
-        longest_s = MAX_MIPI_POLL_S if camera.setup.bus == "MIPI" else math.inf
+        schedule = PollSchedule(self._step_us, camera.setup.bus, heard_s)
         while True:
             self._check_for_change()
             batch, now_s = camera.read(), clock.now()
@@ -116,8 +109,7 @@ class CameraSource:
             yield from feed.take(batch, now_s, wanted=wanted)
             if batch:
                 heard_s = probed_s = now_s
-                busy = len(batch.events) >= BUSY_EVENTS or not drained
-                drained = batch.drained
+                schedule.note(batch, self._timeline.now_us, now_s)
                 self._retry_s, self._patience_s = MIN_RETRY_S, MIN_SILENCE_S
             elif now_s - heard_s >= self._patience_s:
                 self._patience_s = min(2 * self._patience_s, MAX_SILENCE_S)
@@ -126,14 +118,7 @@ class CameraSource:
                 probed_s = now_s
                 camera.probe()
             if batch is None or batch.drained:
-                clock.sleep(min(self._poll_delay_s(clock.now(), busy) if wanted else MAX_POLL_S, longest_s))
-
-    def _poll_delay_s(self, host_s: float, busy: bool) -> float:
-        """Until the step should end. If its events are overdue, as long again."""
-        step_end_us = (self._timeline.now_us // self._step_us + 1) * self._step_us
-        left_s = (step_end_us - self._timeline.expected_us(host_s)) / 1e6
-        longest_s = MAX_POLL_S if busy or left_s < 0 else self._step_us / 1e6
-        return min(max(abs(left_s), MIN_POLL_S), longest_s)
+                clock.sleep(schedule.delay_s(clock.now()) if wanted else schedule.idle_s)
 
     def _check_for_change(self) -> None:
         if suspended_s() - self._suspended_s > 1:
