@@ -62,5 +62,5 @@ def test_the_rules_and_the_manual_use_metrics_that_exist():
     families = list(registry.collect())
     published = {sample.name for family in families for sample in family.samples}
     published |= {f"{family.name}_total" for family in families if family.type == "counter"}
-    for path in (RULES, RULES.parents[1] / "docs" / "operating.md"):
+    for path in (RULES, RULES.parents[1] / "docs" / "monitoring.md"):
         assert set(re.findall(r"\bgestured_\w+", path.read_text(encoding="utf-8"))) <= published
