@@ -26,9 +26,7 @@ def keys(
     awake_s: Annotated[
         float | None, typer.Option("--awake-s", help="Sleep again after so long with no gesture. Default: 8.")
     ] = None,
-    hand: Annotated[
-        str | None, typer.Option("--hand", metavar="left|right|both", help="Whose gestures.")
-    ] = None,
+    hand: options.HandOption = None,
     threshold: options.ThresholdOption = None,
     pairing_ms: options.PairingOption = None,
     exclusive: Annotated[

@@ -41,9 +41,6 @@ PreviewOption = Annotated[
 InjectOption = Annotated[
     bool | None, typer.Option("--inject/--no-inject", help="Accept made-up gestures, to test apps.")
 ]
-HandOption = Annotated[
-    str | None, typer.Option("--hand", metavar="left|right|both", help="Whose gestures to publish.")
-]
 SpeedOption = Annotated[float, typer.Option("--speed", help="Play this many times faster than real time.")]
 
 
@@ -65,7 +62,7 @@ def serve(
     provider: options.ProviderOption = None,
     threshold: options.ThresholdOption = None,
     pairing_ms: options.PairingOption = None,
-    hand: HandOption = None,
+    hand: options.HandOption = None,
     preview: PreviewOption = None,
     inject: InjectOption = None,
     trials: TrialsOption = None,
@@ -117,7 +114,7 @@ def demo(
     provider: options.ProviderOption = None,
     threshold: options.ThresholdOption = None,
     pairing_ms: options.PairingOption = None,
-    hand: HandOption = None,
+    hand: options.HandOption = None,
     trials: TrialsOption = None,
     config: options.ConfigOption = None,
 ) -> None:
