@@ -23,9 +23,7 @@ def keys(
     wake: Annotated[
         str, typer.Option("--wake", metavar="GESTURE|none", help="Press nothing until this gesture.")
     ] = "double_pinch",
-    awake_s: Annotated[
-        float | None, typer.Option("--awake-s", help="Sleep again after so long with no gesture. Default: 8.")
-    ] = None,
+    awake_s: options.AwakeOption = None,
     hand: options.HandOption = None,
     threshold: options.ThresholdOption = None,
     pairing_ms: options.PairingOption = None,

@@ -17,8 +17,6 @@ from gestured.errors import GesturedError
 from gestured.protocol import CloseCode, HelloMessage, StatusMessage, Subscription
 from gestured.server.runtime.subscriber import Closed, Subscriber
 
-__all__ = ["Batch", "Closed", "Hub", "Subscriber"]
-
 
 class Batch(NamedTuple):
     """What one change of the dispatcher decided."""
