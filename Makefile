@@ -41,5 +41,5 @@ $(VENV)/.fuzz: pyproject.toml | $(BIN)/pip
 	@touch $@ $(VENV)/.runtime
 
 $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[qnn,render,video,train,cluster,dev]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[qnn,keys,render,video,train,cluster,dev]'
 	@touch $@ $(VENV)/.runtime
