@@ -36,6 +36,7 @@ def draw_backdrop(
     east, north, above = one / (room[1, 0] - cx), one / (room[1, 1] - cy), one / (room[1, 2] - cz)
     seam_px = focal / (f32(1.5) * max(-west, -south, -below, east, north, above))
     x0, x1, y0, y1, drop = table[0], table[1], table[2], table[3], max(cz - table[4], f32(0.01))
+    rim_px = focal / (drop + f32(0.4))
     x_scale, y_scale, floor_scale, table_scale = scales[0], scales[1], scales[FLOOR], scales[TABLE]
     x_mean, y_mean, floor_mean, table_mean, seam = means[0], means[1], means[FLOOR], means[TABLE], means[4]
     for row in range(top, bottom):
@@ -50,7 +51,8 @@ def draw_backdrop(
             to_table = drop / max(-dz, f32(1e-3))
             tx, ty = cx + dx * to_table, cy + dy * to_table
             inside = min(tx - x0, x1 - tx, ty - y0, y1 - ty)
-            on_table, on_x, on_y = inside > 0, qx >= nearest, qy >= nearest
+            has_table = (dz < 0) & (x1 > x0)
+            on_table, on_x, on_y = has_table & (inside > 0), qx >= nearest, qy >= nearest
             depth = to_table if on_table else one / nearest
             x, y, z = cx + dx * depth, cy + dy * depth, cz + dz * depth
             on_x, on_y = on_x & ~on_table, on_y & ~on_table & ~on_x
@@ -60,7 +62,7 @@ def draw_backdrop(
             slant = abs(dx if on_x else dy if on_y else dz)
             a, b = (y if on_x else x) * scale, (z if on_x | on_y else y) * scale
             sharp = min(f32(1.7) * focal * slant / (depth * scale), one)
-            rim = abs(inside) * focal * dz * dz / drop if (dz < 0) & (x1 > x0) else one
+            rim = abs(inside) * max(-dz, f32(1e-3)) * rim_px if has_table else one
             clear = min(rim, one if on_table else (nearest - second) * seam_px, one)
             gain[i], base[i] = sharp * clear, seam + clear * (mean - sharp * mean - seam)
             whole_a, whole_b = np.floor(a), np.floor(b)
@@ -74,3 +76,29 @@ def draw_backdrop(
             k += np.uint32(_STRIDE)
             lower = texels[k] + s * (texels[k + np.uint32(1)] - texels[k])
             out[i] = base[i] + gain[i] * (upper + down[i] * (lower - upper))
+
+
+@kernel
+def cast_shadows(shadows: Array, window: Window, image: Array) -> None:
+    """Darken `image` under the capsules that `shadows.table_shadows` describes."""
+    left, top, right, bottom = window
+    lit, zero, one = np.empty(right - left, f32), f32(0), f32(1)
+    for row in range(top, bottom if len(shadows) else top):
+        lit[:] = one
+        for k in range(len(shadows)):
+            ax, ay, bx, by = shadows[k, 0], shadows[k, 1], shadows[k, 2], shadows[k, 3]
+            reach, darkness = shadows[k, 4] + shadows[k, 5], shadows[k, 6]
+            if not min(ay, by) - reach < row < max(ay, by) + reach:
+                continue
+            start, stop = max(int(min(ax, bx) - reach), left), min(int(max(ax, bx) + reach) + 1, right)
+            dx, dy, px, py = bx - ax, by - ay, f32(start) - ax, f32(row) - ay
+            per_length2, per_blur = one / (dx * dx + dy * dy + f32(1e-3)), f32(0.5) / shadows[k, 5]
+            part = lit[start - left : max(stop, start) - left]
+            for i in range(len(part)):
+                x = px + f32(np.int32(i))
+                s = min(max((x * dx + py * dy) * per_length2, zero), one)
+                distance = np.sqrt((x - s * dx) * (x - s * dx) + (py - s * dy) * (py - s * dy))
+                part[i] = min(part[i], one - darkness * min((reach - distance) * per_blur, one))
+        out = image[row, left:right]
+        for i in range(len(out)):
+            out[i] *= lit[i]

@@ -27,7 +27,8 @@ from gestured_train.simulation.scene import Scene
 from gestured_train.simulation.sensor import Sensor
 from gestured_train.simulation.settings import PinchStyle, View, World
 from gestured_train.simulation.sighting import SeenHand, on_sensor, see_decoy
-from gestured_train.simulation.staging import Arm, random_stance, shows_track, stage_arm, view_of
+from gestured_train.simulation.staging import Arm, stage_arm
+from gestured_train.simulation.stance import random_stance, shows_track, view_of
 from gestured_train.simulation.viewpoint import Gait, Viewpoint, camera_motion, random_gait, random_viewpoint
 
 _HEED = (0, 0, 0.1, 0.2, 0.35, 0.5, 0.75, 1)
@@ -119,12 +120,12 @@ class Episode:
         centre = CENTRE * hand.palm_length
         toward_camera = unit(np.median(unit(invert(compose(to_camera, arm.palm))[..., 3] - centre), axis=0))
         view, opening = view_of(toward_camera), float(hand.gap(performer.pinch.opened))
-        at_rest = hand.pose(performer.pose[None], np.eye(3)[None])[1][0]
         self.conditions = Conditions(
             activity,
             hand="left" if left else "right",
             skin_tone=skin_tone,
-            lux=log_uniform(rng, *world.lux),
+            # A video camera makes up for dim light.
+            lux=log_uniform(rng, np.sqrt(np.prod(world.lux)) if video else world.lux[0], world.lux[1]),
             walking=bool(walking),
             view=view,
             pinch_style=performer.style,
@@ -134,7 +135,7 @@ class Episode:
             thumb_side_fist=view == "thumb side" and performer.style == "fist" and opening < _SMALL_OPENING,
             second_hand=second_hand,
             video=video,
-            shows_thumb=shows_track(at_rest, toward_camera),
+            shows_thumb=shows_track(hand.joints_of(performer.pose), toward_camera),
         )
 
     def events(self, step_us: int = 80_000, windows: Sequence[Window] | None = None) -> Iterator[Events]:

@@ -63,7 +63,8 @@ def direct_footage(speeds_px: Array) -> Footage:
 def video_footage(rng: Rng, renderer: Renderer, frames: int, subject: Array, palm_px: float) -> Footage:
     """A video, perhaps too bright, or shrunk to a part of the sensor that holds the pixels `subject`."""
     keys = [*range(0, frames - 1, pick(rng, {2: 1, 3: 1.5, 4: 2})), frames - 1]
-    exposure = wander(rng, np.arange(frames) * FRAME_S, 0.1, 1.5)[:, 0] * log_uniform(rng, 0.003, 0.08)
+    drift, hunting = wander(rng, np.arange(frames) * FRAME_S, 0.1, 1.2, 2).T
+    exposure = drift * log_uniform(rng, 0.003, 0.06) + np.tanh(12 * hunting) * log_uniform(rng, 0.002, 0.08)
     white = renderer.draw(0)[::4, ::4].max() * rng.uniform(0.55, 1) if rng.random() < 0.3 else np.inf
     picture = WHOLE_SENSOR
     if rng.random() < 0.45:

@@ -54,7 +54,7 @@ def pinch(performer: Performer) -> None:
     rng = performer.rng
     opened = get_ready(performer)
     is_wide = performer.hand.gap(performer.pose) > 0.05
-    seconds = performer.duration(0.1, 0.4) if is_wide else performer.duration(0.075, 0.3)
+    seconds = performer.duration(0.11, 0.45) if is_wide else performer.duration(0.075, 0.3)
     if rng.random() < (0.3 if is_wide else 0.12):
         seconds = rng.uniform(0.28, 0.65)
     if rng.random() < 0.15:
@@ -132,7 +132,7 @@ def _tap(performer: Performer, closures: int, period_s: float) -> None:
     opened, closed = get_ready(performer), performer.pinch.closed
     # The quicker the tapping, the less far the fingers can part.
     opening = max(float(performer.hand.gap(opened)), 0.01)
-    extent = np.clip(period_s * rng.uniform(0.15, 0.5) / opening, min(0.022 / opening, 1), 1)
+    extent = np.clip(period_s * rng.uniform(0.17, 0.6) / opening, min(0.022 / opening, 1), 1)
     rhythm, recoil = rng.dirichlet((3, 5, 1.5, 5)), rng.uniform(0.2, 0.8)
     if rng.random() < 0.2:
         _travel(performer, closures * period_s, rng.uniform(0.02, 0.08))
@@ -199,7 +199,7 @@ GESTURES = {
         partial(swipe, leftward=False), ("swipe_right_return",), "swipe_left", True, 2
     ),
     "pinch": GestureKind(pinch, ("pinch_return",), weight=1.3),
-    "double_pinch": GestureKind(double_pinch, weight=0.6),
+    "double_pinch": GestureKind(double_pinch, weight=0.5),
 }
 
 HELPERS = tuple(name for kind in GESTURES.values() for name in kind.helpers)

@@ -98,6 +98,9 @@ class Hand:
         base = self.frames[THUMB, 0] if digit == THUMB else _STRAIGHT
         return _chain(base, self.joints[digit, 0], self.lengths[digit], np.ascontiguousarray(angles))
 
+    def joints_of(self, pose: Array) -> Array:
+        return np.stack([self.pose_digit(digit, pose[digit][None])[1][0] for digit in range(5)])
+
     def tip(self, digit: int, poses: Array) -> Array:
         """The centre of a digit's tip, for one pose or for many."""
         joints = self.pose_digit(digit, poses[..., digit, :].reshape(-1, 6))[1]

@@ -81,7 +81,7 @@ class Performer:
         self.waits_open = rng.random() < 0.75
         self.recoil = rng.normal(0, arm_offset((0.03, 0.04, 0.1, 0.12, 0.05), 0.006))
         """How the wrist and arm go along with a pinch."""
-        self.recoil *= log_uniform(rng, 0.1, 2.2)
+        self.recoil *= log_uniform(rng, 0.15, 2.4)
         self.stance, self.exit = np.zeros(5), np.array([0.3, -0.4, -0.2])
         """The arm's angles at rest, and a shift that takes the hand out of view."""
         self.arm = np.zeros(8)

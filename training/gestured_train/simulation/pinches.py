@@ -85,7 +85,11 @@ def _from_open_hand(rng: Rng, hand: Hand, style: PinchStyle) -> Pinch:
         closed[MIDDLE:, BASE_BEND] -= travel[0] * shares / 2
     else:
         shares = rng.triangular(-0.1, 0.12, 0.65) * rng.uniform(0.3, 0.9) ** np.arange(3)
-        closed[MIDDLE:, SPREAD] *= rng.uniform(0.6, 1.2)
+        closed[MIDDLE:, SPREAD] *= rng.uniform(0.15, 1.2)
+        # The palm cups as the thumb comes across it, which brings the far fingers forward.
+        cupping = rng.uniform(0, 0.25) * (rng.random() < 0.7) * np.array([0.4, 0.75, 1])
+        closed[MIDDLE:, BASE_BEND] += cupping
+        closed[MIDDLE:, TWIST] -= cupping
     closed[MIDDLE:, BENDS] += np.outer(shares, travel)
 
     # Either digit may do most of the travelling.

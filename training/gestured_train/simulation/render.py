@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from gestured.events import SENSOR_SIDE
-from gestured_train.simulation.backdrop import draw_backdrop
+from gestured_train.simulation.backdrop import cast_shadows, draw_backdrop
 from gestured_train.simulation.geometry import Array
 from gestured_train.simulation.mesh import Figure, Mesh
 from gestured_train.simulation.raster import WHOLE_SENSOR, Window, f32, kernel, rasterise
@@ -23,6 +23,7 @@ class Renderer:
         figures: Sequence[Figure],
         surroundings: Surroundings,
         light: Light,
+        shadows: Array,
         camera_to_world: Array,
         focal_px: float,
     ) -> None:
@@ -46,14 +47,16 @@ class Renderer:
         self._surroundings, self._light = surroundings, np.array(light[1:], f32)
         self._cameras, self._focal = camera_to_world.astype(f32), f32(focal_px)
         self._directions = (np.stack([light.direction, (0, 0, 1)]) @ camera_to_world[..., :3]).astype(f32)
+        self._shadows = shadows.astype(f32)
         self._points = np.zeros((self._starts[-1, 0], 4), f32)
         self._samples = np.zeros((2, 2 * SENSOR_SIDE, 2 * SENSOR_SIDE), f32)
         self._image = np.zeros((SENSOR_SIDE, SENSOR_SIDE), f32)
 
     def draw(self, frame: int, window: Window = WHOLE_SENSOR, image: Array | None = None) -> Array:
-        """Linear radiance, valid inside `window`. With no `image` to draw on, it lasts until the next call."""
+        """Linear radiance, valid inside `window` and, unless drawn on `image`, until the next call."""
         image = self._image if image is None else image
         draw_backdrop(*self._surroundings, self._cameras[frame], self._focal, window, image)
+        cast_shadows(self._shadows[frame], window, image)
         shown = _shade_figures(
             *(*self._skins, self._starts, self._balls, self._capsules, self._transforms[frame]),
             *(self._directions[frame], self._light, self._focal, window, self._points),

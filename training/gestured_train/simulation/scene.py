@@ -22,8 +22,10 @@ from gestured_train.simulation.mesh import Figure
 from gestured_train.simulation.performer import FRAME_US, Performer
 from gestured_train.simulation.render import Renderer
 from gestured_train.simulation.settings import World
+from gestured_train.simulation.shadows import table_shadows
 from gestured_train.simulation.sighting import SeenHand, see_hand
-from gestured_train.simulation.staging import Arm, random_stance, stage_arm
+from gestured_train.simulation.staging import Arm, stage_arm
+from gestured_train.simulation.stance import random_stance
 from gestured_train.simulation.surroundings import random_light, random_surroundings
 from gestured_train.simulation.viewpoint import Gait, Viewpoint, random_gait
 
@@ -39,6 +41,7 @@ class Scene:
         self._cameras = compose(gait.body_to_world, invert(to_camera))
         self._eye_height = rng.uniform(1.15, 1.8)
         self._figures: list[Figure] = []
+        self._wearers_arms: list[tuple[Arm, Array]] = []
         self.hands: list[SeenHand] = []
         self.landmarks: list[Array] = []
         """The paths, in the camera frame, of things that might be taken for a hand."""
@@ -46,6 +49,8 @@ class Scene:
     def add_arm(self, arm: Arm, to_camera: Array, wearers: bool = True) -> None:
         self.hands.append(see_hand(arm, to_camera, self._viewpoint.focal_px, wearers))
         self._figures += [figure.within(to_camera) for figure in arm.figures]
+        if wearers:
+            self._wearers_arms.append((arm, to_camera))
 
     def add_wearer(self, skin_tone: int) -> None:
         rng = self._rng
@@ -111,7 +116,9 @@ class Scene:
                 carry(from_world, (x, y, table_top[2])) for x in room.table[:2] for y in room.table[2:4]
             ]
         light = random_light(rng, -cameras[0, :, 2])
-        return Renderer(self._figures, room, light, cameras, viewpoint.focal_px)
+        casting = self._wearers_arms if table_top is not None and rng.random() < 0.6 else []
+        shadows = table_shadows(casting, light, float(room.table[4]), cameras, viewpoint.focal_px)
+        return Renderer(self._figures, room, light, shadows, cameras, viewpoint.focal_px)
 
     def speeds_px(self) -> Array:
         """How far the quickest thing in the picture moves from each frame to the next."""

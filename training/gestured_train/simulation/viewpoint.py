@@ -76,7 +76,7 @@ def random_viewpoint(rng: Rng, world: World, palm_length: float, swipes: bool, w
     depth = max(mount.focal_px * rng.uniform(0.95, 1.05) * palm_length / palm_px, nearest)
     focal_px = palm_px * depth / palm_length
     furthest = np.clip(SENSOR_SIDE / 2 - 0.85 * palm_px, 10, 125)
-    position = np.zeros(3)
+    position, highest = np.zeros(3), -0.17 if works else 0.03
     for _ in range(50):
         if facing:
             yaw, tilt = rng.normal(180, 15), rng.uniform(60, 110)
@@ -91,7 +91,7 @@ def random_viewpoint(rng: Rng, world: World, palm_length: float, swipes: bool, w
             place = place + position
             break
         # The hand is clear of the chest, no higher than the eyes, and within the arm's reach.
-        if place[1] > 0.33 * depth and place[2] < 0.03 and np.linalg.norm(place) < max(0.66, 1.1 * depth):
+        if place[1] > 0.33 * depth and place[2] < highest and np.linalg.norm(place) < max(0.66, 1.1 * depth):
             break
     return Viewpoint(rotation, position, focal_px, roll, place, facing, still)
 
