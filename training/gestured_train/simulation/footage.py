@@ -10,9 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from gestured.events import SENSOR_SIDE
+from gestured.kernels import kernel
+from gestured.sources.video.event_model import Window, f32
 from gestured_train.simulation.geometry import Array, Rng, log_uniform, pick, wander
 from gestured_train.simulation.performer import FRAME_S
-from gestured_train.simulation.raster import WHOLE_SENSOR, Window, f32, kernel
+from gestured_train.simulation.raster import WHOLE_SENSOR
 from gestured_train.simulation.render import Renderer
 
 _BLENDED_PX = 0.7

@@ -6,8 +6,9 @@ from itertools import accumulate
 from typing import Any, TypeVar
 
 import numpy as np
-from numba import guvectorize, njit
 from numpy.typing import ArrayLike, NDArray
+
+from gestured.kernels import kernel
 
 Array = NDArray[Any]
 Rng = np.random.Generator
@@ -56,19 +57,24 @@ def rigid(rotations: Array, positions: ArrayLike) -> Array:
     return transforms
 
 
-@guvectorize(["f8[:, :], f8[:, :], f8[:, :]"], "(m,n),(m,n)->(m,n)", cache=True)
-def _compose(outer: Array, inner: Array, combined: Array) -> None:
-    for row in range(3):
-        a, b, c = outer[row, 0], outer[row, 1], outer[row, 2]
-        for column in range(4):
-            combined[row, column] = a * inner[0, column] + b * inner[1, column] + c * inner[2, column]
-        combined[row, 3] += outer[row, 3]
-
-
 def compose(outer: Array, inner: Array) -> Array:
-    """The transforms that apply `inner`, then `outer`."""
-    combined: Array = _compose(outer, inner)
+    """The transforms that apply `inner`, then `outer`. Up to three leading axes broadcast."""
+    combined = np.empty(np.broadcast_shapes(outer.shape, inner.shape))
+    _compose(*(np.array(part, float, copy=None, order="C", ndmin=5) for part in (outer, inner, combined)))
     return combined
+
+
+@kernel
+def _compose(outer: Array, inner: Array, combined: Array) -> None:
+    (o0, o1, o2), (i0, i1, i2) = outer.shape[:3], inner.shape[:3]
+    for a, b, c in np.ndindex(combined.shape[:3]):
+        first = outer[min(a, o0 - 1), min(b, o1 - 1), min(c, o2 - 1)]
+        second, out = inner[min(a, i0 - 1), min(b, i1 - 1), min(c, i2 - 1)], combined[a, b, c]
+        for row in range(3):
+            x, y, z = first[row, 0], first[row, 1], first[row, 2]
+            for column in range(4):
+                out[row, column] = x * second[0, column] + y * second[1, column] + z * second[2, column]
+            out[row, 3] += first[row, 3]
 
 
 def invert(transforms: Array) -> Array:
@@ -100,7 +106,7 @@ def wander(rng: Rng, seconds: Array, low_hz: float, high_hz: float, channels: in
     return noise
 
 
-@njit(cache=True)
+@kernel
 def _sum_of_sines(seconds: Array, hertz: Array, turns: Array) -> Array:
     """For evenly spaced `seconds`, so that each wave is a phasor that turns by a fixed step."""
     step = seconds[1] - seconds[0] if len(seconds) > 1 else 0.0

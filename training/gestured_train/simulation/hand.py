@@ -9,8 +9,8 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from numba import njit
 
+from gestured.kernels import kernel
 from gestured_train.simulation.geometry import Array, Rng, about, compose, invert, rigid, unit
 from gestured_train.simulation.mesh import Mesh, vertex_normals
 
@@ -36,7 +36,7 @@ def _baked() -> dict[str, Array]:
         return dict(arrays)
 
 
-@njit(cache=True)
+@kernel
 def _turn(frame: Array, first: int, second: int, radians: float) -> None:
     cosine, sine = np.cos(radians), np.sin(radians)
     for row in range(3):
@@ -44,7 +44,7 @@ def _turn(frame: Array, first: int, second: int, radians: float) -> None:
         frame[row, first], frame[row, second] = cosine * a + sine * b, cosine * b - sine * a
 
 
-@njit(cache=True)
+@kernel
 def _chain(base: Array, root: Array, lengths: Array, angles: Array) -> tuple[Array, Array]:
     frames, joints = np.empty((len(angles), 3, 3, 3)), np.empty((len(angles), 4, 3))
     for time in range(len(angles)):
@@ -63,7 +63,7 @@ def _chain(base: Array, root: Array, lengths: Array, angles: Array) -> tuple[Arr
     return frames, joints
 
 
-@njit(cache=True)
+@kernel
 def _reach(base: Array, root: Array, lengths: Array, target: Array, relaxed: Array) -> Array:
     """Damped least squares within the thumb's limits, with a spring that pulls toward `relaxed`."""
     angles, nudge = np.minimum(np.maximum(relaxed, _THUMB_LIMITS[0]), _THUMB_LIMITS[1]), 1e-4
@@ -158,7 +158,7 @@ def random_hand(rng: Rng, skin_tone: int) -> Hand:
 
     vertices, heads = shaped(baked["vertices"]), shaped(baked["joints"])
     of_thumb = (baked["weights"] * ((baked["bones"] - FIRST_DIGIT_BONE) // 3 == THUMB)).sum(axis=1)
-    thumb_growth, thumb = rng.uniform(-0.03, 0.14), heads[FIRST_DIGIT_BONE : FIRST_DIGIT_BONE + 3]
+    thumb_growth, thumb = rng.uniform(-0.05, 0.13), heads[FIRST_DIGIT_BONE : FIRST_DIGIT_BONE + 3]
     vertices += thumb_growth * of_thumb[:, None] * (vertices - thumb[0])
     thumb += thumb_growth * (thumb - thumb[0])
     faces, owner = baked["faces"].astype(np.int32), baked["bones"][:, 0]

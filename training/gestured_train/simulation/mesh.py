@@ -5,8 +5,8 @@ from functools import cache
 from typing import NamedTuple, Self
 
 import numpy as np
-from numba import njit
 
+from gestured.kernels import kernel
 from gestured_train.simulation.geometry import Array, Rng, compose
 
 
@@ -94,7 +94,7 @@ def _sphere(rings: int) -> tuple[Array, Array]:
     return points.reshape(-1, 3), np.concatenate([lower, upper]).reshape(-1, 3).astype(np.int32)
 
 
-@njit(cache=True)
+@kernel
 def vertex_normals(vertices: Array, faces: Array) -> Array:
     sums = np.full((len(vertices), 3), 1e-15)
     for a, b, c in faces:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gestured.sources.video.event_model import FRAME_US as FRAME_US
 from gestured_train.simulation.geometry import Array, Rng, log_uniform, pick, sigmoid_ramp, wander
 from gestured_train.simulation.hand import INDEX, THUMB, Hand
 from gestured_train.simulation.pinches import Pinch, solve_pinch
@@ -15,7 +16,6 @@ from gestured_train.simulation.settings import PinchStyle, World
 from gestured_train.simulation.things import Grip
 from gestured_train.simulation.track import solve_track
 
-FRAME_US = 8000
 FRAME_S = FRAME_US / 1e6
 BALLISTIC_S = 0.35
 _THUMB_DODGE = np.array([0.15, -0.4, 0, 0, -0.15, -0.15])

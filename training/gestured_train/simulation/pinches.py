@@ -56,7 +56,7 @@ def solve_pinch(
     for _ in range(25):
         pinch = _from_fist(rng, hand, fist) if style == "fist" else _from_open_hand(rng, hand, style)
         opening, shut = hand.gap(np.stack(pinch))
-        fault = abs(opening - np.clip(opening, *openings)) + 10 * max(shut + 0.0005, 0)
+        fault = abs(opening - np.clip(opening, *openings)) + 10 * abs(shut - np.clip(shut, -0.004, -0.0005))
         if fault < least:
             best, least = pinch, fault
         if fault == 0:

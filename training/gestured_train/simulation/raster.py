@@ -4,17 +4,16 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.extending import intrinsic
 
 from gestured.events import SENSOR_SIDE
+from gestured.kernels import kernel
+from gestured.sources.video.event_model import Window, f32
 from gestured_train.simulation.geometry import Array
 
-Window = tuple[int, int, int, int]
 WHOLE_SENSOR: Window = (0, 0, SENSOR_SIDE, SENSOR_SIDE)
 
-kernel = njit(cache=True, fastmath=True, error_model="numpy")
-f32 = np.float32
 OPTICAL_CENTRE = f32(SENSOR_SIDE / 2)
 
 _SAMPLES = 2 * SENSOR_SIDE

@@ -5,14 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from gestured.events import SENSOR_SIDE
+from gestured.kernels import kernel
+from gestured.sources.video.event_model import Window, f32
 from gestured_train.simulation.backdrop import cast_shadows, draw_backdrop
 from gestured_train.simulation.geometry import Array
 from gestured_train.simulation.mesh import Figure, Mesh
-from gestured_train.simulation.raster import WHOLE_SENSOR, Window, f32, kernel, rasterise
+from gestured_train.simulation.raster import WHOLE_SENSOR, rasterise
 from gestured_train.simulation.shading import in_window, shade
 from gestured_train.simulation.surroundings import Light, Surroundings
 
-__all__ = ["WHOLE_SENSOR", "Renderer", "Window", "f32", "kernel"]
+__all__ = ["WHOLE_SENSOR", "Renderer", "Window"]
 
 
 class Renderer:

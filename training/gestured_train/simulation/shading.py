@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from gestured.kernels import kernel
+from gestured.sources.video.event_model import Window, f32
 from gestured_train.simulation.geometry import Array
-from gestured_train.simulation.raster import OPTICAL_CENTRE, Window, f32, kernel
+from gestured_train.simulation.raster import OPTICAL_CENTRE
 
 _NEAREST = f32(0.05)
 
