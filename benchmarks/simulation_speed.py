@@ -2,7 +2,8 @@
 
     python benchmarks/simulation_speed.py [--recipe NAME] [--episodes N]
 
-The last row weighs the sets as the recipe does. Compiling the kernels is not counted.
+The last row weighs the sets as the recipe does. Compiling the kernels and making the stock of textures
+are not counted.
 """
 
 import argparse
@@ -11,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from gestured_train.recipe import Recipe, load_recipe
-from gestured_train.run import Run
+from gestured_train.run import TRAINING_SETS, Run
 
 
 def cpu_seconds(recipe: Recipe, purpose: str, episodes: int) -> float:
@@ -27,14 +28,14 @@ def cpu_seconds(recipe: Recipe, purpose: str, episodes: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--recipe", default="default")
-    parser.add_argument("--episodes", type=int, default=20)
+    parser.add_argument("--episodes", type=int, default=60)
     options = parser.parse_args()
     recipe = load_recipe(options.recipe)
 
-    cpu_seconds(recipe, "frames", 1)
+    cpu_seconds(recipe, "frames", 60)
     print("| Set | Hours | Seconds in a CPU second |\n|---|---|---|")
     simulated = spent = 0.0
-    for purpose in Run(recipe, Path()).training_sets:
+    for purpose in TRAINING_SETS:
         episodes = getattr(recipe.data, purpose)
         speed = options.episodes * episodes.seconds / cpu_seconds(recipe, purpose, options.episodes)
         seconds = episodes.shards * episodes.per_shard * episodes.seconds

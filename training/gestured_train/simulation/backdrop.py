@@ -30,8 +30,9 @@ def draw_backdrop(
     left, top, right, bottom = window
     width, texels, one = right - left, textures.ravel(), f32(1)
     index = np.empty(width, np.uint32)
-    across, down, gain, base = np.empty((4, width), f32)
-    columns = ((np.arange(left, right) + 0.5 - OPTICAL_CENTRE) / focal).astype(f32)
+    across, down, gain, base, columns = np.empty((5, width), f32)
+    for i in range(width):
+        columns[i] = (left + i + 0.5 - OPTICAL_CENTRE) / focal
     rx, ry, rz = camera[0, 0], camera[1, 0], camera[2, 0]
     cx, cy, cz = camera[0, 3], camera[1, 3], camera[2, 3]
     west, south, below = one / (room[0, 0] - cx), one / (room[0, 1] - cy), one / (room[0, 2] - cz)

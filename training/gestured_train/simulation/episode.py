@@ -202,8 +202,9 @@ def _thumb_measures(arm: Arm) -> Array:
     weights = np.exp((distances.min(axis=1, keepdims=True) - distances) / 0.002)
     place = ((along + np.cumsum(lengths) - lengths) * weights).sum(axis=1) / weights.sum(axis=1)
     height = distances.min(axis=1) - hand.radii[THUMB] - hand.radii[INDEX]
-    measures = np.column_stack([np.maximum(gaps, 0), place - lengths[:2].sum(), np.maximum(height, 0)])
-    return measures / hand.palm_length
+    measures: Array = np.column_stack([np.maximum(gaps, 0), place - lengths[:2].sum(), np.maximum(height, 0)])
+    measures /= hand.palm_length
+    return measures
 
 
 def pick_activity(rng: Rng, shares: dict[Activity, float]) -> Activity:

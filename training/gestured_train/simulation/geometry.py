@@ -39,7 +39,7 @@ def about(axis: str, radians: ArrayLike) -> Array:
 def pointing(z: ArrayLike, near_y: ArrayLike) -> Array:
     """Rotations whose z axis is along `z`, and whose y axis is as near to `near_y` as that allows."""
     z = unit(z)
-    x = unit(np.cross(near_y, z) + 1e-9)
+    x = unit(np.cross(np.asarray(near_y), z) + 1e-9)
     return np.stack([x, np.cross(z, x), z], axis=-1)
 
 
@@ -109,14 +109,15 @@ def wander(rng: Rng, seconds: Array, low_hz: float, high_hz: float, channels: in
 @kernel
 def _sum_of_sines(seconds: Array, hertz: Array, turns: Array) -> Array:
     """For evenly spaced `seconds`, so that each wave is a phasor that turns by a fixed step."""
-    step = seconds[1] - seconds[0] if len(seconds) > 1 else 0.0
-    phasors, steps = np.exp(2j * np.pi * (seconds[0] * hertz + turns)), np.exp(2j * np.pi * step * hertz)
-    sums = np.zeros((len(seconds), len(hertz)))
-    for time in range(len(seconds)):
-        for channel in range(hertz.shape[0]):
-            for wave in range(hertz.shape[1]):
-                sums[time, channel] += phasors[channel, wave].imag
-                phasors[channel, wave] *= steps[channel, wave]
+    step, sums = seconds[min(len(seconds) - 1, 1)] - seconds[0], np.zeros((len(seconds), len(hertz)))
+    for channel in range(hertz.shape[0]):
+        for wave in range(hertz.shape[1]):
+            speed = 2 * np.pi * hertz[channel, wave]
+            phase = speed * seconds[0] + 2 * np.pi * turns[channel, wave]
+            x, y, cosine, sine = np.cos(phase), np.sin(phase), np.cos(speed * step), np.sin(speed * step)
+            for time in range(len(seconds)):
+                sums[time, channel] += y
+                x, y = x * cosine - y * sine, x * sine + y * cosine
     return sums
 
 

@@ -194,7 +194,7 @@ class GestureKind:
 
 
 GESTURES = {
-    "swipe_left": GestureKind(partial(swipe, leftward=True), ("swipe_left_return",), "swipe_right", True, 2),
+    "swipe_left": GestureKind(partial(swipe, leftward=True), ("swipe_left_return",), "swipe_right", True, 3),
     "swipe_right": GestureKind(
         partial(swipe, leftward=False), ("swipe_right_return",), "swipe_left", True, 2
     ),

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gestured.kernels import kernel
+from gestured.kernels import inlined, kernel
 from gestured_train.simulation.geometry import Array, Rng, about, compose, invert, rigid, unit
 from gestured_train.simulation.mesh import Mesh, vertex_normals
 
@@ -36,7 +36,7 @@ def _baked() -> dict[str, Array]:
         return dict(arrays)
 
 
-@kernel
+@inlined
 def _turn(frame: Array, first: int, second: int, radians: float) -> None:
     cosine, sine = np.cos(radians), np.sin(radians)
     for row in range(3):
@@ -49,7 +49,8 @@ def _chain(base: Array, root: Array, lengths: Array, angles: Array) -> tuple[Arr
     frames, joints = np.empty((len(angles), 3, 3, 3)), np.empty((len(angles), 4, 3))
     for time in range(len(angles)):
         frame, angle = base.copy(), angles[time]
-        joints[time, 0] = root
+        for row in range(3):
+            joints[time, 0, row] = root[row]
         for bone in range(3):
             if bone < 2:
                 _turn(frame, 0, 1, angle[MIDDLE_SPREAD if bone else SPREAD])
@@ -65,18 +66,37 @@ def _chain(base: Array, root: Array, lengths: Array, angles: Array) -> tuple[Arr
 
 @kernel
 def _reach(base: Array, root: Array, lengths: Array, target: Array, relaxed: Array) -> Array:
-    """Damped least squares within the thumb's limits, with a spring that pulls toward `relaxed`."""
-    angles, nudge = np.minimum(np.maximum(relaxed, _THUMB_LIMITS[0]), _THUMB_LIMITS[1]), 1e-4
-    nudges = np.vstack((np.eye(6) * nudge, np.zeros((1, 6))))
+    """Damped least squares within the thumb's limits, with a spring that pulls toward `relaxed`.
+
+    Each step is solved by Gauss-Seidel sweeps, in plain loops, because those are quick to compile.
+    """
+    low, high, nudge = _THUMB_LIMITS[0], _THUMB_LIMITS[1], 1e-4
+    angles, steps, trials = relaxed.copy(), np.zeros(6), np.empty((7, 6))
     for _ in range(30):
-        tips = _chain(base, root, lengths, angles + nudges)[1][:, 3]
-        slopes = (tips[:6] - tips[6]) / nudge
-        pull = slopes @ (target - tips[6]) + _THUMB_STIFFNESS**2 * (relaxed - angles)
-        stopped = ((angles <= _THUMB_LIMITS[0]) & (pull < 0)) | ((angles >= _THUMB_LIMITS[1]) & (pull > 0))
-        damping = _THUMB_STIFFNESS**2 + 0.03 * np.linalg.norm(target - tips[6]) + stopped
-        step = np.linalg.solve(slopes @ slopes.T + np.diag(damping), pull)
-        angles = np.minimum(np.maximum(angles + step, _THUMB_LIMITS[0]), _THUMB_LIMITS[1])
-        if np.abs(step).max() < 3e-3:
+        for joint in range(6):
+            for trial in range(7):
+                trials[trial, joint] = angles[joint] + nudge * (trial == joint)
+        tips = _chain(base, root, lengths, trials)[1]
+        tx, ty, tz = tips[6, 3, 0], tips[6, 3, 1], tips[6, 3, 2]
+        x, y, z = target[0] - tx, target[1] - ty, target[2] - tz
+        damping, largest = 0.03 * np.sqrt(x * x + y * y + z * z), 0.0
+        for sweep in range(60 * 6):
+            joint = sweep % 6
+            dx, dy, dz = (
+                (tips[joint, 3, 0] - tx) / nudge,
+                (tips[joint, 3, 1] - ty) / nudge,
+                (tips[joint, 3, 2] - tz) / nudge,
+            )
+            spring, moved = _THUMB_STIFFNESS[joint] ** 2, angles[joint] + steps[joint]
+            pull = dx * x + dy * y + dz * z + spring * (relaxed[joint] - moved) - damping * steps[joint]
+            change = 1.5 * pull / (dx * dx + dy * dy + dz * dz + spring + damping)
+            change = min(max(moved + change, low[joint]), high[joint]) - moved
+            steps[joint] += change
+            x, y, z = x - dx * change, y - dy * change, z - dz * change
+        for joint in range(6):
+            angles[joint] += steps[joint]
+            largest, steps[joint] = max(largest, abs(steps[joint])), 0.0
+        if largest < 2e-3:
             break
     return angles
 

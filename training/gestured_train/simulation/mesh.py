@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from gestured.kernels import kernel
-from gestured_train.simulation.geometry import Array, Rng, compose
+from gestured_train.simulation.geometry import Array, Rng, compose, unit
 
 
 @dataclass(frozen=True)
@@ -94,15 +94,19 @@ def _sphere(rings: int) -> tuple[Array, Array]:
     return points.reshape(-1, 3), np.concatenate([lower, upper]).reshape(-1, 3).astype(np.int32)
 
 
-@kernel
 def vertex_normals(vertices: Array, faces: Array) -> Array:
-    sums = np.full((len(vertices), 3), 1e-15)
-    for a, b, c in faces:
+    sums = np.full(vertices.shape, 1e-15)
+    _add_areas(np.ascontiguousarray(vertices, float), faces, sums)
+    return unit(sums)
+
+
+@kernel
+def _add_areas(vertices: Array, faces: Array, sums: Array) -> None:
+    for face in range(len(faces)):
+        a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
         for axis in range(3):
             u, v = (axis + 1) % 3, (axis + 2) % 3
             area = (vertices[b, u] - vertices[a, u]) * (vertices[c, v] - vertices[a, v])
             area -= (vertices[b, v] - vertices[a, v]) * (vertices[c, u] - vertices[a, u])
             for corner in (a, b, c):
                 sums[corner, axis] += area
-    normals: Array = sums / np.sqrt((sums * sums).sum(axis=1)).reshape(-1, 1)
-    return normals

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import ir  # type: ignore[import-untyped]
 from numba import types
 from numba.extending import intrinsic
 
@@ -118,7 +118,7 @@ def rasterise(
             across, down = f32(x) - ax, f32(y) - ay
             u, v = ux * across + uy * down, vx * across + vy * down
             values = (u, v, one - u - v, za + u * zb + v * zc, sa + u * sb + v * sc)
-            _fill(nearness, shade, y * _SAMPLES + x, values, slopes)
+            _fill(nearness, shade, y * _SAMPLES + x, values, slopes)  # type: ignore[call-arg]
             wraps = np.int64(x + _LANES > x1)
             x, y = x + _LANES - wraps * (x + _LANES - x0), y + wraps
     _resolve(

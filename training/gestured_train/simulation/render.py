@@ -29,15 +29,12 @@ class Renderer:
         camera_to_world: Array,
         focal_px: float,
     ) -> None:
-        meshes = [figure.mesh for figure in figures]
         sizes = [
             (len(f.mesh.vertices), len(f.mesh.faces), f.transforms.shape[1], len(f.capsules)) for f in figures
         ]
         self._starts = np.cumsum([(0, 0, 0, 0), *sizes], axis=0)
-        self._skins = tuple(
-            np.concatenate([getattr(mesh, name) for mesh in meshes])
-            for name in ("vertices", "normals", "albedo", "bones", "weights")
-        )
+        parts = zip(*(vars(figure.mesh).values() for figure in figures), strict=True)
+        self._mesh = Mesh(*map(np.concatenate, parts))
         faces = [
             _front_faces(figure) + start for figure, start in zip(figures, self._starts[:-1, 0], strict=True)
         ]
@@ -59,9 +56,13 @@ class Renderer:
         image = self._image if image is None else image
         draw_backdrop(*self._surroundings, self._cameras[frame], self._focal, window, image)
         cast_shadows(self._shadows[frame], window, image)
+        mesh = self._mesh
         shown = _shade_figures(
-            *(*self._skins, self._starts, self._balls, self._capsules, self._transforms[frame]),
-            *(self._directions[frame], self._light, self._focal, window, self._points),
+            *(mesh.vertices, mesh.normals, mesh.albedo, mesh.bones, mesh.weights, self._starts, self._balls),
+            *(self._capsules, self._transforms[frame], self._directions[frame], self._light),
+            focal=self._focal,
+            window=window,
+            points=self._points,
         )
         rasterise(self._points, self._faces, shown, window, self._samples[0], self._samples[1], image)
         return image
@@ -119,7 +120,7 @@ def _shade_figures(
                 focal,
                 points[own],
             )
-            faces = after[1] - first[1]
-            shown[count : count + faces] = np.arange(first[1], after[1])
-            count += faces
+            for face in range(first[1], after[1]):
+                shown[count] = face
+                count += 1
     return shown[:count]

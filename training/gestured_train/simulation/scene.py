@@ -29,6 +29,8 @@ from gestured_train.simulation.stance import random_stance
 from gestured_train.simulation.surroundings import random_light, random_surroundings
 from gestured_train.simulation.viewpoint import Gait, Viewpoint, random_gait
 
+_IDLING: dict[Activity, float] = {"fidgeting": 2, "handling": 1}
+
 
 class Scene:
     """Collects figures in the camera frame. `to_camera` leads there from the wearer's body frame."""
@@ -71,7 +73,7 @@ class Scene:
             beside = rng.uniform((-0.25, -0.02, -0.01), (-0.12, 0.02, 0.01))
         else:
             beside = rng.uniform((-0.42, -0.08, -0.16), (-0.2, 0.08, 0.02))
-        doing = activity if works else pick(rng, {"fidgeting": 2, "handling": 1})
+        doing = activity if works else pick(rng, _IDLING)
         place, camera = (
             carry(MIRROR, point) for point in (self._viewpoint.place + beside, self._viewpoint.position)
         )
@@ -91,7 +93,7 @@ class Scene:
         gait, hand = random_gait(rng, self._seconds, False, True), random_hand(rng, tone)
         self._add_person(tone, gait, to_camera)
         for side in (to_camera, compose(to_camera, MIRROR))[:: rng.choice([-1, 1])][: rng.integers(1, 3)]:
-            doing: Activity = "fidgeting" if rng.random() < 0.6 else "handling"
+            doing = pick(rng, _IDLING)
             aside = place + np.array([rng.uniform(0, 0.12), 0, rng.normal(0, 0.05)])
             self.add_arm(self._idle_arm(hand, doing, aside, np.array([0, 1.5, 0]), gait), side, wearers=False)
 

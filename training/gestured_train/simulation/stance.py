@@ -53,7 +53,8 @@ def random_stance(performer: Performer, activity: Activity, place: Array, camera
         kind = "typing" if activity == "typing" else "working"
     elif activity == "scrolling" or (performer.swipes and not is_high and (heedless or rng.random() < 0.8)):
         kind = "at ease"
-    stances: Array = rng.triangular(*np.radians(_STANCES[kind]), (100, 5))
+    least, usual, greatest = np.radians(_STANCES[kind])
+    stances = rng.triangular(least, usual, greatest, (100, 5))
     from_elbow = np.arctan2(0.27 - place[0], place[1] + 0.15)
     stances[:, YAW] += (from_elbow - stances[:, YAW]) * rng.uniform(0, 0.8) * np.cos(stances[:, PITCH])
     turns, wrists = palm_turns(stances)

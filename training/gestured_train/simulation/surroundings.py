@@ -79,12 +79,16 @@ def random_surroundings(
     textures *= log_uniform(rng, 0.08, 4) if rng.random() < 0.3 else 1
     means = textures.mean(axis=(1, 2))
     means = np.append(means, np.exp(np.log(means).mean()))
-    return Surroundings(*(np.asarray(part, np.float32) for part in (textures, 1 / texel, means, room, table)))
+    return Surroundings(
+        *(np.ascontiguousarray(part, np.float32) for part in (textures, 1 / texel, means, room, table))
+    )
 
 
 def _texture(rng: Rng, plain: bool) -> Array:
     main, detail = (
-        np.roll(np.rot90(_pattern(int(number)), rng.integers(4)), rng.integers(TEXTURE_SIDE, size=2), (0, 1))
+        np.roll(
+            np.rot90(_pattern(int(number)), int(rng.integers(4))), rng.integers(TEXTURE_SIDE, size=2), (0, 1)
+        )
         for number in rng.integers(_PATTERNS, size=2)
     )
     contrast = log_uniform(rng, 0.01, 0.1) if plain else log_uniform(rng, 0.06, 0.9)
