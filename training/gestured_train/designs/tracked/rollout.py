@@ -62,7 +62,7 @@ def roll_out(clips: Clips, cropper: Cropper, follow: Follow, guidance: float) ->
     found = _displaced(true[:-1], dice, _locator_errors(dice))
     guides = _displaced(true[:-1], dice, (0.06, 0.06, 0.12, 0.2))
     guided = dice.chance(guidance) & truth["in_view"][:-1]
-    restarts = dice.chance(torch.where(truth["in_view"][:-1], 0.01, 0.15))
+    restarts = dice.chance(torch.where(truth["in_view"][:-1], 0.015, 0.04))
     restarts[0] = True
     # The network has seen these episodes before, so it follows them better than it will follow others.
     slips = dice.uniform() ** 12
