@@ -19,7 +19,7 @@ from gestured_train.simulation.render import Window
 REACH_PALMS = (1.15, 1.5)
 """From a window's middle to its edge. It varies and wanders, so that its edge does not betray the hand."""
 
-MAX_EVENTS_PER_S = 180_000
+MAX_EVENTS_PER_S = 150_000
 """A busier episode is thinned to this, and its events weigh more."""
 
 _WINDOW_FRAMES = 10

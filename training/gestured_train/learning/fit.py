@@ -88,6 +88,10 @@ def _update(
     network.zero_grad()
     torch.autograd.backward(torch.stack(list(losses.values())).sum())
     nn.utils.clip_grad_norm_(network.parameters(), 5.0)
+    # One batch that overflows must not end a long run.
+    for weight in network.parameters():
+        if weight.grad is not None:
+            weight.grad.nan_to_num_(0, 0, 0)
     for optimiser in optimisers:
         for settings in optimiser.param_groups:
             settings["lr"] = rate

@@ -1,6 +1,9 @@
 """The tracked design: each hand is followed from step to step, with a crop and a memory of its own."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from gestured.events import SENSOR_SIDE
 from gestured.recognition.models.bundle import FEATURE_GRAPH, HEAD_GRAPH
@@ -22,8 +25,9 @@ class TrackedDesign(Design):
         self._tracks = Tracks(self._manifest.hands, self._manifest.memory_steps)
         self._features, self._head = networks.graphs[FEATURE_GRAPH], networks.graphs[HEAD_GRAPH]
         _, *maps = self._features.inputs.values()
-        self._no_state = [
-            *(np.zeros(shape, np.uint8) for shape in maps),
+        in_int8 = self._features.session.get_outputs()[0].type == "tensor(uint8)"
+        self._no_state: list[NDArray[Any]] = [
+            *(np.zeros(shape, np.uint8 if in_int8 else np.float32) for shape in maps),
             np.zeros(self._head.inputs["state"], np.float32),
         ]
 

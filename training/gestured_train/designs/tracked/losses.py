@@ -58,7 +58,7 @@ def stroke_loss(logits: Tensor, strokes: Tensor, readable: Tensor) -> Tensor:
 
     ends = strokes != NO_STROKE
     step = torch.arange(len(ends), device=ends.device)[:, None]
-    counted = ends & readable & (step > 0) & (step < len(ends) - max(ANSWER_WORTH))
+    counted = ends & readable & (step > 1) & (step < len(ends) - max(ANSWER_WORTH))
     answers, excused, clear = [], torch.zeros_like(ends), ends
     for lag, worth in ANSWER_WORTH.items():
         if lag < 0:
