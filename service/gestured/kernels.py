@@ -13,6 +13,7 @@ from typing import Any, ParamSpec, TypeVar, cast
 import numpy as np
 from numba import config, njit
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -65,8 +66,10 @@ class _Cache(FunctionCache):
         return super()._index_key(signature, codegen), digest, config.BOUNDSCHECK  # type: ignore[attr-defined]
 
     def load_overload(self, signature: object, context: object) -> object:
+        # Machine code needs only this, where numba would load all its compiler, in 0.3 s and 25 MB.
+        rtsys.initialize(context)
         try:
-            return super().load_overload(signature, context)
+            return self._load_overload(signature, context)
         except Exception:
             # A power cut can leave a file empty or half written.
             with suppress(OSError):

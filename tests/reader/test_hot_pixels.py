@@ -44,7 +44,9 @@ def test_after_a_second_the_model_sees_all_but_the_hot_pixels(new_reader, noise_
     seen = np.concatenate([each.events for each in later])
     assert np.array_equal(seen & 511, others["x"])
     assert np.array_equal(seen >> 9 & 511, others["y"])
-    assert reader.hot_pixels.ignored_events == len(judged) - len(others)
+    # Among 29,000 events a step, the count is an estimate from one in five.
+    error = 0.03 if noise_hz > 1 else 0
+    assert reader.hot_pixels.ignored_events == pytest.approx(len(judged) - len(others), rel=error)
     assert not any(each.planes[0][y, x].any() for each in later for x, y in HOT)
 
 
@@ -91,6 +93,13 @@ def test_each_stream_is_judged_afresh(new_reader):
     list(reader.last_steps())
     assert reader.hot_pixels.found == []
     assert next(reader.steps(firing([(9, 9)], 500))).hands[0].planes[0][9, 9].all()
+
+
+def test_a_silence_clears_the_record(new_reader):
+    reader, later = new_reader(), firing([(9, 9)], 500, 0.5)
+    later["t"] += 5_000_000
+    *_, last = reader.steps(merged(firing([(9, 9)], 500), later))
+    assert last.hands[0].planes[0][9, 9].all()
 
 
 def test_hot_pixels_can_be_kept(new_reader):

@@ -36,7 +36,7 @@ class HotPixels:
 
     def __init__(self) -> None:
         self.ignored_events = 0
-        """A total over all streams. In a thinned step it is an estimate."""
+        """A total over all streams. Of a step with many events it is estimated from those counted."""
         self._counts = np.zeros((COORDINATE_MASK + 1, COORDINATE_MASK + 1), np.uint16)
         self._pixels: Pixels = np.empty((0, 2), np.int64)
         self._since_us: int | None = None
@@ -52,23 +52,25 @@ class HotPixels:
         self._counts[:SENSOR_SIDE] = 0
         self._pixels, self._since_us, self._weight = self._pixels[:0], None, 1
 
-    def remove(self, plane: Bytes, events: Packed, weight: int, start_us: int, end_us: int) -> Packed:
-        """Count a step's events, clear the hot pixels in its plane, and give the other events."""
+    def count(self, plane: Bytes, events: Packed, weight: int, start_us: int, end_us: int) -> int:
+        """Take a step, and clear the hot pixels in its plane. Gives how many events they made."""
         if self._since_us is None or start_us - self._until_us >= SURVEY_US:
             # No pixel was hot through such a silence.
             self.forget()
             self._since_us = start_us
-        self._until_us = end_us
+        elif (elapsed_us := start_us - self._since_us) >= SURVEY_US:
+            self._pixels = find_hot(self._counts[:SENSOR_SIDE], elapsed_us, self._weight)
+            restart_counts(self._counts[:SENSOR_SIDE], self._pixels)
+            self._since_us, self._weight = start_us, 1
         stride = 1 if len(events) < _FEW_EVENTS else _STRIDE
-        others = _remove(self._counts, self._pixels, plane, events, stride, stride * weight)
-        self.ignored_events += weight * (len(events) - others)
-        self._weight = max(self._weight, stride * weight)
-        if end_us - self._since_us >= SURVEY_US:
-            counts = self._counts[:SENSOR_SIDE]
-            self._pixels = find_hot(counts, end_us - self._since_us, self._weight)
-            restart_counts(counts, self._pixels)
-            self._since_us, self._weight = end_us, 1
-        return events[:others]
+        self._until_us, self._weight = end_us, max(self._weight, stride * weight)
+        ignored = _count(self._counts, self._pixels, plane, events, stride, stride * weight)
+        self.ignored_events += ignored
+        return ignored
+
+    def others(self, events: Packed) -> Packed:
+        """The events of the step just counted, less the hot pixels'. They are moved in place."""
+        return events[: _keep_others(self._counts, events)] if len(self._pixels) else events
 
 
 def find_hot(counts: Counts, elapsed_us: int, weight: int = 1) -> Pixels:
@@ -87,22 +89,27 @@ def restart_counts(counts: Counts, hot: Pixels) -> None:
 
 
 @kernel
-def _remove(counts: Counts, hot: Pixels, plane: Bytes, events: Packed, stride: int, weight: int) -> int:
-    """Counts one event in `stride` as `weight`. Moves the others to the front, and gives their number."""
+def _count(counts: Counts, hot: Pixels, plane: Bytes, events: Packed, stride: int, weight: int) -> int:
+    """Counts one event in `stride` as `weight`, and gives the count of the hot pixels' events."""
     table, cells = counts.reshape(_PLACE_MASK + 1), plane.reshape(SENSOR_SIDE, SENSOR_SIDE, 2)
+    ignored = 0
     for event in events[::stride]:
         place = np.uint64(event & _PLACE_MASK)
+        ignored += table[place] >= HOT
         table[place] = min(table[place] + weight, table[place] | MAX_COUNT)
-    if not len(hot):
-        return len(events)
-    others = 0
-    for index in range(len(events)):
-        event = events[np.uint64(others)] = events[index]
-        others += table[np.uint64(event & _PLACE_MASK)] < HOT
     for index in range(len(hot)):
         x, y = hot[index, 0], hot[index, 1]
         if 0 <= x < SENSOR_SIDE and 0 <= y < SENSOR_SIDE:
             cells[y, x, 0] = cells[y, x, 1] = 0
+    return weight * ignored
+
+
+@kernel
+def _keep_others(counts: Counts, events: Packed) -> int:
+    table, others = counts.reshape(_PLACE_MASK + 1), 0
+    for index in range(len(events)):
+        event = events[np.uint64(others)] = events[index]
+        others += table[np.uint64(event & _PLACE_MASK)] < HOT
     return others
 
 

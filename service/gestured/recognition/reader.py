@@ -109,12 +109,13 @@ class HandReader:
     def _finish_step(self, end_us: int, last: bool = False) -> Step:
         planes, (events, weight) = self.surface.planes, self._painter.finish()
         self._quiet_steps = 1 if len(events) else self._quiet_steps + 1
-        if self.ignore_hot_pixels and len(events):
-            events = self.hot_pixels.remove(planes[0], events, weight, end_us - self._spec.step_us, end_us)
-        self._counts.append(len(events) * weight)
+        count = len(events) * weight
+        if self.ignore_hot_pixels and count:
+            count -= self.hot_pixels.count(planes[0], events, weight, end_us - self._spec.step_us, end_us)
+        self._counts.append(count)
         hands: tuple[HandReading, ...] = ()
         if moves := sum(self._counts) >= MIN_EVENTS and self._gate.admits(planes[0]):
-            hands = self._design.read(planes, events, weight)
+            hands = self._design.read(planes, self.hot_pixels.others(events), weight)
         else:
             self._design.skip()
         self.surface.roll()
@@ -124,9 +125,12 @@ class HandReader:
 
 @cache
 def _load_kernels() -> None:
-    """Take one step now, so that a live stream never waits for the compiler."""
-    painter = Painter(surface := Surface(SurfaceSpec()))
-    painter.paint(np.zeros(1, EVENT_DTYPE), 0, 1)
-    HotPixels().remove(surface.planes[0], *painter.finish(), 0, SURVEY_US)
+    """Take some steps of a hot pixel now, so that a live stream never waits for the compiler."""
+    painter, hot_pixels = Painter(surface := Surface(spec := SurfaceSpec())), HotPixels()
+    for end_us in range(spec.step_us, 2 * SURVEY_US, spec.step_us):
+        painter.paint(np.array([(0, 0, 0, end_us - 1)] * 20, EVENT_DTYPE), 0, end_us)
+        events, weight = painter.finish()
+        hot_pixels.count(surface.planes[0], events, weight, end_us - spec.step_us, end_us)
+        hot_pixels.others(events)
     sigmas(surface.planes[0])
     surface.roll()
