@@ -235,3 +235,7 @@ def test_closures_pair_greedily():
         Span("pinch", 800_000, 900_000),
         Span("double_pinch", 1_500_000, 1_800_000),
     ]
+
+
+def test_a_gesture_is_as_likely_as_its_mirror_image():
+    assert all(kind.weight == GESTURES[kind.mirror].weight for kind in GESTURES.values() if kind.mirror)

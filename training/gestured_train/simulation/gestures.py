@@ -196,7 +196,7 @@ class GestureKind:
 GESTURES = {
     "swipe_left": GestureKind(partial(swipe, leftward=True), ("swipe_left_return",), "swipe_right", True, 3),
     "swipe_right": GestureKind(
-        partial(swipe, leftward=False), ("swipe_right_return",), "swipe_left", True, 2
+        partial(swipe, leftward=False), ("swipe_right_return",), "swipe_left", True, 3
     ),
     "pinch": GestureKind(pinch, ("pinch_return",), weight=1.3),
     "double_pinch": GestureKind(double_pinch, weight=0.5),
