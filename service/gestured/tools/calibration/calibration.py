@@ -18,7 +18,7 @@ from gestured.tools.calibration.mount import Mount, find_mount
 from gestured.tools.calibration.sightings import ORIENTATIONS, Sighter, Sighting
 from gestured.tools.labels import labels_path, read_labels
 
-FOREARM_LEAN_DEGREES, THUMB_LEAN_DEGREES = 15, 50
+FOREARM_LEAN_DEGREES, THUMB_LEAN_DEGREES = 25, 50
 """How far inward, in the simulator's median, a hand points and a thumb does, as seen from the glasses."""
 
 
