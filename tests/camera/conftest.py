@@ -159,3 +159,14 @@ def noise():
 @pytest.fixture(scope="session")
 def demo():
     return np.concatenate(list(read_raw(DEMO_RECORDING))).astype(EVENT_DTYPE)
+
+
+@pytest.fixture
+def events(noise):
+    return noise(0.5)
+
+
+@pytest.fixture
+def buffers(hal, events):
+    """Half a second of events and then some stillness, all waiting to be read."""
+    return [(0, buffer) for _, buffer in hal.paced(events, 600_000)]

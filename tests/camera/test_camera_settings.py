@@ -23,7 +23,11 @@ def test_a_bias_file_may_be_decimal_or_hex_commented_and_saved_on_windows(path):
 
 @pytest.mark.parametrize("key", ["ll_biases_state", "llBiasesState"])
 def test_metavisions_settings_give_their_biases(path, key):
-    biases = [{"name": "bias_fo", "value": 31}, {"name": "bias_hpf", "value": "12"}, {"name": "bias_refr"}]
+    biases = [
+        {"name": "bias_fo", "value": 31},
+        {"name": "bias_hpf", "value": "12"},
+        {"name": "bias_refr", "value": 0},
+    ]
     text = json.dumps({"afk_state": {"enabled": False}, key: {"bias": biases}}, indent=1)
     path.write_text(f"\n{text}", "utf-8-sig", newline="\r\n")
     assert CameraSettings(bias_file=path).all_biases == {"bias_fo": 31, "bias_hpf": 12, "bias_refr": 0}
@@ -40,6 +44,7 @@ def test_metavisions_settings_give_their_biases(path, key):
         (b"20 % bias_fo\n21 % bias_fo", "line 2: bias_fo is both 20 and 21"),
         (b'{"ll_biases_state": {"bias": [{"name": "bias_fo", "value": 0}]}}', "bias_fo cannot be 0"),
         (b'{"ll_biases_state": {"bias": [{"name": "bias_fo", "value": 3.5}]}}', "bias.0.value: .*integer"),
+        (b'{"ll_biases_state": {"bias": [{"name": "bias_hpf", "Value": 9}]}}', "value: Field required"),
         (b'{"ll_biases_state": {}}', "holds no biases"),
         (b'{"roi_state": {}}', "ll_biases_state: Field required"),
         (b'{"ll_biases_state": ', "Invalid JSON"),

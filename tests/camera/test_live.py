@@ -1,6 +1,5 @@
 """The camera through the real pipeline and model, in virtual time."""
 
-import asyncio
 import json
 import sys
 from dataclasses import replace
@@ -10,16 +9,12 @@ import numpy as np
 import pytest
 
 from gestured import Recognizer
-from gestured.decisions.dispatcher import SETTLE_US, Dispatcher
-from gestured.protocol import Subscription
+from gestured.decisions.dispatcher import SETTLE_US
 from gestured.recognition.models.model import Model
 from gestured.recognition.reader import HandReader
-from gestured.server.runtime.heartbeat import Stopped
-from gestured.server.runtime.hub import Hub
-from gestured.server.runtime.pipeline import Pipeline
-from gestured.sources.camera import CameraSource, live
-from gestured.sources.camera_settings import CameraSettings
+from gestured.sources.camera import live
 from gestured.sources.raw_writer import RawWriter
+from tests.camera.rig import Rig
 
 
 @pytest.fixture(scope="module")
@@ -35,43 +30,6 @@ def scene(demo, model):
     events = demo[demo["t"] < gestures[-1].t_us]
     names = [gesture.gesture for gesture in gestures]
     return SimpleNamespace(events=events, gestures=gestures, names=names, end_s=gestures[-1].t_us / 1e6 + 1)
-
-
-class Rig:
-    """Stands in for the clients."""
-
-    def __init__(self, clock, model, **settings):
-        self.clock, self.statuses, self.gestures = clock, [], []
-        self.listening = True
-        hub = Hub(Dispatcher(model.manifest, Subscription()), max_clients=1)
-        hub.observers.append(lambda gesture, *_: self.gestures.append(gesture))
-        hub.announce = self.announce
-        self.settings = CameraSettings(**settings)
-        self.pipeline = Pipeline(
-            CameraSource(self.settings), HandReader(model), hub, wait_for_subscriber=False
-        )
-        self.pipeline.pulse, self.pipeline.present = clock, self.present
-        self.counters = self.pipeline.counters
-
-    def present(self, within_s=0.0):
-        if within_s and not self.listening:
-            self.clock.sleep(within_s)
-        return self.listening
-
-    def listen(self, time_s, listening):
-        self.clock.at(time_s, lambda: setattr(self, "listening", listening))
-
-    def announce(self, status):
-        self.statuses.append((status.source, status.detail, self.clock.time_s))
-
-    def run(self, seconds):
-        self.clock.end_s = seconds
-        with pytest.raises(Stopped):
-            asyncio.run(self.pipeline.run())
-        self.events_read = self.counters.events
-        self.states = [state for state, *_ in self.statuses]
-        self.names = [gesture.gesture for gesture in self.gestures]
-        return self
 
 
 @pytest.fixture

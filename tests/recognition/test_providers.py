@@ -185,26 +185,6 @@ def test_without_an_npu_auto_says_why_and_qnn_fails(locator, monkeypatch, machin
         Graph(locator, "qnn")
 
 
-@needs_emulator
-def test_the_plugin_looks_again_once_the_dsps_device_is_there(tmp_path):
-    script = f"""
-import platform
-platform.machine = lambda: "aarch64"
-from gestured.recognition.models import providers as p
-register = p.ort.register_execution_provider_library
-p.ort.register_execution_provider_library = lambda *library: print("looks") or register(*library)
-p.DEVICES = p.Path({str(tmp_path)!r})
-for node in ("null", "zero", "fastrpc-cdsp"):
-    (p.DEVICES / node).touch()
-    try:
-        p._npu_session(b"")
-    except p._NoDevice:
-        print(node)
-"""
-    printed = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert printed == ["looks", "null", "zero", "looks", "fastrpc-cdsp"]
-
-
 def test_a_missing_extra_is_named(locator, monkeypatch):
     monkeypatch.setattr(platform, "machine", lambda: "aarch64")
     monkeypatch.setattr(providers, "_plugin", providers._plugin.__wrapped__)

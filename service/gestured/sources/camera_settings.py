@@ -74,7 +74,7 @@ class CameraSettings(BaseModel):
 
 class _Bias(BaseModel):
     name: str
-    value: int = Field(default=0, description="Protobuf may leave a 0 out")
+    value: int
 
 
 class _Biases(BaseModel):
