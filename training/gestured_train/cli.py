@@ -13,6 +13,7 @@ from gestured.cli.options import FormatOption
 from gestured.errors import GesturedError
 
 if TYPE_CHECKING:
+    from gestured_train.recipe import Recipe
     from gestured_train.run import Run
 
 app = command_group("Simulate a head-worn event camera, and train gestured's models on it.")
@@ -102,8 +103,12 @@ def train(
     """Simulate, train and evaluate: RUN/bundle and RUN/report. Run it again to resume."""
     from gestured.recognition.models.bundle import write_bundle
     from gestured_train.learning.train import assemble, train_together
+    from gestured_train.tuning.weights import read_start
 
     opened = _open(recipe, run, workers, ray)
+    if (start := opened.recipe.starts_from) and start.resolve() == opened.bundle.resolve():
+        raise GesturedError(f"{opened.bundle} is the model to start from: give --run another folder")
+    read_start(opened.recipe)
     if not train_together(opened):
         return
     write_bundle(opened.float_bundle, assemble(opened, in_float=True))
@@ -124,9 +129,9 @@ def export(
     force: Force = False,
 ) -> None:
     """Check a finished run's bundle, and copy it out of the run."""
-    from gestured.recognition.models.bundle import MANIFEST, read_bundle, write_bundle
+    from gestured.recognition.models.bundle import read_bundle, write_bundle
 
-    _keep_unless(force, folder / MANIFEST)
+    _keep_bundle_unless(force, folder)
     write_bundle(folder, read_bundle(_finished(_open(recipe, run))))
     typer.echo(folder)
 
@@ -134,7 +139,9 @@ def export(
 @app.command()
 def evaluate(
     model: Annotated[Path | None, typer.Option(help="A bundle's folder. [default: the run's]")] = None,
-    recipe: RecipeName = "default",
+    recipe: Annotated[
+        str | None, typer.Option(help="Whose world to test in. [default: the bundle's own, or else default]")
+    ] = None,
     run: RunFolder = None,
     workers: Workers = _CORES,
     ray: Ray = None,
@@ -147,11 +154,17 @@ def evaluate(
     force: Force = False,
 ) -> None:
     """Score a bundle on unseen simulated wearers: write a report, and print its figures as JSON."""
+    from gestured.recognition.models.bundle import read_bundle
     from gestured_train.evaluate import evaluate
+    from gestured_train.recipe import testing_recipe_of
 
     if output:
         _keep_unless(force, output / "report.md", output / "report.json", *output.glob("*.png"))
-    opened = _open(recipe, run, workers, ray)
+    if not (recipe or model):
+        model = _finished(_open("default", run))
+        run = model.parent
+    own = testing_recipe_of(read_bundle(model).manifest) if model and not recipe else None
+    opened = _open(own or recipe or "default", run, workers, ray)
     sized = opened.recipe.with_shards(test_gestures=gesture_shards, test_idle=idle_shards)
     figures = evaluate(replace(opened, recipe=sized), model or _finished(opened), output or opened.report)
     typer.echo(json.dumps(figures, indent=2))
@@ -178,17 +191,18 @@ def compare(
 
 @app.command()
 def fine_tune(
-    folder: Annotated[Path, typer.Argument(help="Recordings, with NAME.labels.csv by each.")],
+    folder: Annotated[Path, typer.Argument(help="Labelled recordings, in a subfolder for each wearer.")],
     output: Annotated[Path, typer.Option("--output", "-o", file_okay=False, help="For the new bundle.")],
     model: Annotated[Path | None, typer.Option(help="A bundle's folder. [default: the shipped one]")] = None,
-    hold_out: Annotated[float, typer.Option(help="The share of the recordings to test on.")] = 0.25,
-    anchor: Annotated[float, typer.Option(help="How firmly the weights are held to the model's.")] = 100,
-    updates: Annotated[int, typer.Option(min=1)] = 300,
+    hold_out: Annotated[float, typer.Option(help="The share of the wearers to test on.")] = 0.25,
+    anchor: Annotated[float, typer.Option(help="How firmly it keeps its answers on simulated hands.")] = 100,
+    updates: Annotated[int, typer.Option(min=1, help="Batches to learn from.")] = 300,
     seed: Annotated[int, typer.Option(min=0, help="Picks what is held out, and the batches.")] = 0,
+    workers: Workers = _CORES,
     format: FormatOption = None,
     force: Force = False,
 ) -> None:
-    """Tune a bundle on labelled or idle recordings, and print held-out scores before and after as JSON."""
+    """Tune a bundle on recordings, keep the change only if held-out wearers gain, and print why as JSON."""
     from gestured.assets import DEFAULT_MODEL
     from gestured.recognition.models import bundle
 
@@ -199,22 +213,24 @@ def fine_tune(
         raise GesturedError(f"--anchor cannot be {anchor:g}: give a number from 0 to 1e9")
     if output.resolve() == model.resolve():
         raise GesturedError(f"{output} is the model to start from: give -o another folder")
-    files = (bundle.MANIFEST, bundle.LOCATOR_GRAPH, bundle.FEATURE_GRAPH, bundle.FLOAT_LAYERS)
-    _keep_unless(force, *(output / name for name in files))
+    _keep_bundle_unless(force, output)
     from gestured_train.fine_tune import Tuning, fine_tune
 
-    tuned = fine_tune(folder, model, Tuning(hold_out, anchor, updates, seed), format)
+    tuned = fine_tune(folder, model, Tuning(hold_out, anchor, updates, seed), format, workers)
     bundle.write_bundle(output, tuned.bundle)
     typer.echo(json.dumps(tuned.figures, indent=2))
     for warning in tuned.warnings:
         complain(f"warning: {warning}", "gestured-train")
+    verdict, reason = tuned.figures["verdict"], tuned.figures["reason"]
+    kept = "the tuned model" if verdict == "gain" else "the starting model, unchanged"
+    complain(f"{verdict}: {reason}. {output} holds {kept}", "gestured-train")
 
 
-def _open(recipe: str, folder: Path | None, workers: int = 1, ray: str | None = None) -> "Run":
+def _open(recipe: "str | Recipe", folder: Path | None, workers: int = 1, ray: str | None = None) -> "Run":
     from gestured_train.recipe import load_recipe
     from gestured_train.run import Run
 
-    settings = load_recipe(recipe)
+    settings = load_recipe(recipe) if isinstance(recipe, str) else recipe
     folder = folder or Path("runs") / settings.name
     # Ray's workers have working folders of their own.
     return Run(settings, folder.absolute() if ray else folder, workers, ray)
@@ -230,6 +246,12 @@ def _keep_unless(force: bool, *paths: Path) -> None:
     for path in paths:
         if path.exists() and not force:
             raise GesturedError(f"{path} exists: choose another name, or pass --force to replace it")
+
+
+def _keep_bundle_unless(force: bool, folder: Path) -> None:
+    from gestured.recognition.models.bundle import FILES, FORMAT_VERSION, MANIFEST
+
+    _keep_unless(force, *(folder / name for name in (MANIFEST, *FILES[FORMAT_VERSION])))
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -1,22 +1,21 @@
-"""Tunes a bundle on a folder of recordings, and measures the change on some that it holds out."""
+"""Tunes a bundle on a folder of recordings, and keeps the result only if held-out wearers gain by it."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-from tqdm import tqdm
-
-from gestured.decisions.recognizer import Recognizer
 from gestured.errors import GesturedError
 from gestured.recognition.models.bundle import Bundle, read_bundle
 from gestured.recognition.models.model import Model
+from gestured.recognition.reader import HandReader
 from gestured.tools.reports.figures import as_json
 from gestured.tools.scoring import Score
-from gestured_train.learning.traces import passing_features_through
-from gestured_train.tuning.adapt import Adapter
-from gestured_train.tuning.clips import Clip, hold_out, read_clips
-from gestured_train.tuning.lessons import MIN_PRESENCE, trace_clip
+from gestured_train.tuning.clips import Clip, gesture_count, gesturing_wearers, hold_out, read_clips, shortage
+from gestured_train.tuning.traces import trace
+from gestured_train.tuning.tuner import Tuner
+from gestured_train.tuning.verdict import compare_on
 
 
 @dataclass(frozen=True)
@@ -30,70 +29,88 @@ class Tuning:
 @dataclass(frozen=True)
 class Tuned:
     bundle: Bundle
+    """The starting one, unchanged, unless the verdict is a gain."""
     figures: dict[str, Any]
     warnings: list[str]
 
 
-def fine_tune(folder: Path, model: Path, settings: Tuning, format: str | None = None) -> Tuned:
-    """Both scores are the real recognizer's, on clips that the tuning never read."""
-    recognizer, bundle = Recognizer(Model.load(model, "cpu")), read_bundle(model)
-    adapter, clips = Adapter(bundle), read_clips(folder, recognizer, format)
-    learnt, held = hold_out(clips, settings.hold_out, settings.seed)
-
-    tracer = Recognizer(passing_features_through(bundle))
-    lessons = [
-        trace_clip(clip, tracer, flipped) for clip in tqdm(learnt, "features") for flipped in (False, True)
-    ]
-    if not any(
-        (each.traces.seen & (each.traces.truth["presence"] >= MIN_PRESENCE)).any()
-        for hands in lessons
-        for each in hands
-    ):
-        raise GesturedError(
-            f"{folder}: the model finds no hand in the recordings that it would learn from. "
-            "Look at them with `gestured render`"
-        )
-    unseen = adapter.learn(lessons, settings.updates, settings.anchor, settings.seed)
-    tuned = adapter.bundle()
-
-    before, after = _score(held, recognizer, "before"), _score(held, Recognizer(Model(tuned, "cpu")), "after")
-    record = {
-        "from": {"name": bundle.manifest.name, "sha256": bundle.manifest.sha256},
+def fine_tune(
+    folder: Path, model: Path, settings: Tuning, format: str | None = None, workers: int = 1
+) -> Tuned:
+    reader, start = HandReader(Model.load(model, "cpu")), read_bundle(model)
+    manifest, tuner = start.manifest, Tuner(start, settings.anchor, settings.seed)
+    learnt, held = hold_out(read_clips(folder, reader, format), settings.hold_out, settings.seed)
+    record: dict[str, Any] = {
+        "from": {"name": manifest.name, "sha256": manifest.sha256},
         "settings": asdict(settings),
         "learnt_from": _counts(learnt),
-        "held_out": _counts(held) | {"seconds": before.duration_us / 1e6},
-        "before": _figures(before, bundle.manifest.published),
-        "after": _figures(after, bundle.manifest.published),
+        "held_out": _counts(held),
     }
-    # The manifest travels with the model, so it names none of the user's files.
-    recipe = bundle.manifest.recipe | {"tuned": [*bundle.manifest.recipe.get("tuned", []), record]}
-    name = bundle.manifest.name.removesuffix("-tuned") + "-tuned"
-    tuned = replace(tuned, manifest=bundle.manifest.model_copy(update={"name": name, "recipe": recipe}))
+    if reason := shortage(learnt, held):
+        return Tuned(start, {"verdict": "too little to tell", "reason": reason} | record, [])
 
-    warnings = [f"{clip.recording.path}: {clip.recording.damage}" for clip in clips if clip.recording.damage]
-    labelled = {label.gesture for clip in learnt for label in clip.labels}
-    if absent := [name for name in bundle.manifest.published if name not in labelled]:
-        warnings.append(f"no {', '.join(absent)} was learnt from, so the tuned model may miss more of those")
-    if unseen:
-        share = unseen / sum(len(hands[0].labels) for hands in lessons)
-        warnings.append(f"no hand was found during {share:.0%} of the labels, which tuning cannot mend")
-    if after.macro_f1 < before.macro_f1:
-        warnings.append("the held-out F1 fell: keep the old model, raise --anchor, or record more")
-    return Tuned(tuned, record | {"held_out_files": [str(clip.recording.path) for clip in held]}, warnings)
+    with TemporaryDirectory(prefix="gestured-tuning-") as scratch:
+        traces = trace(learnt, start, Path(scratch) / "crops")
+        if not traces.windows:
+            raise GesturedError(
+                f"{folder}: the model follows no hand through any label that it would learn from. "
+                "Look at the recordings with `gestured render`"
+            )
+        tuned = tuner.learn(traces, settings.updates, Path(scratch), workers)
+    comparison = compare_on(held, start, tuned)
+    (verdict, reason), (before, after) = comparison.verdict(), comparison.scores
+    record["held_out"]["seconds"] = before.duration_us / 1e6
+    record = {"verdict": verdict, "reason": reason} | record
+    record |= {"before": _figures(before, manifest.published), "after": _figures(after, manifest.published)}
+    record["errors"] = {"mended": comparison.mended, "made": comparison.broken, "luck": comparison.luck}
+    # The manifest travels with the model, so it names none of the user's files or wearers.
+    private = {
+        "errors_by_wearer": {
+            name: {"before": old, "after": new} for name, (old, new) in comparison.errors.items()
+        },
+        "held_out_files": [str(clip.recording.path) for clip in held],
+    }
+    warnings = _warnings(learnt, held, len(traces.windows), manifest.published)
+    return Tuned(_with_history(tuned, record) if verdict == "gain" else start, record | private, warnings)
 
 
-def _score(clips: Sequence[Clip], recognizer: Recognizer, title: str) -> Score:
-    return sum((clip.score(recognizer) for clip in tqdm(clips, title)), Score())
+def _with_history(bundle: Bundle, record: dict[str, Any]) -> Bundle:
+    manifest = bundle.manifest
+    recipe = manifest.recipe | {"tuned": [*manifest.recipe.get("tuned", []), record]}
+    name = manifest.name.removesuffix("-tuned") + "-tuned"
+    return replace(bundle, manifest=manifest.model_copy(update={"name": name, "recipe": recipe}))
+
+
+def _warnings(
+    learnt: Sequence[Clip], held: Sequence[Clip], placed: int, published: Sequence[str]
+) -> list[str]:
+    recordings = {clip.recording.path: clip.recording for clip in (*learnt, *held)}
+    warnings = [f"{path}: {recording.damage}" for path, recording in recordings.items() if recording.damage]
+    if len(gesturing_wearers([*learnt, *held])) == 1:
+        warnings.append(
+            "these recordings were taken to be one wearer's, so the figures hold for that wearer alone. "
+            "If they are of several, give each a subfolder"
+        )
+    tested = {label.gesture for clip in held for label in clip.labels}
+    if absent := [name for name in published if name not in tested]:
+        warnings.append(f"no {', '.join(absent)} was held out, so a loss there would not show")
+    if all(clip.labels for clip in held):
+        warnings.append("no idle recording was held out, so false gestures in daily life were not measured")
+    if (unplaced := 1 - placed / gesture_count(learnt)) > 0.05:
+        warnings.append(
+            f"no hand was followed through {unplaced:.0%} of the labels, which tuning cannot mend"
+        )
+    return warnings
 
 
 def _counts(clips: Sequence[Clip]) -> dict[str, float]:
-    return {"recordings": len(clips), "gestures": sum(len(clip.labels) for clip in clips)}
+    wearers = len({clip.wearer for clip in clips})
+    return {"wearers": wearers, "recordings": len(clips), "gestures": gesture_count(clips)}
 
 
 def _figures(score: Score, published: Sequence[str]) -> dict[str, Any]:
-    """Where no gesture was made, there is no F1."""
     return {
-        "macro_f1": score.macro_f1 if score.hits or score.misses else None,
+        "macro_f1": score.macro_f1,
         "false_gestures": len(score.false_gestures),
         "false_per_hour": score.false_per_hour,
         "gestures": as_json(score, published)["gestures"],

@@ -1,6 +1,5 @@
 """A recipe: everything that decides a model, from the simulator's settings to the training budget."""
 
-import tomllib
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,20 +11,20 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     ValidationError,
+    field_serializer,
     field_validator,
     model_validator,
 )
 
 from gestured.errors import GesturedError
-from gestured.recognition.models.bundle import DesignName
+from gestured.recognition.models.bundle import DesignName, Manifest, read_bundle
 from gestured.recognition.surface import SurfaceSpec
+from gestured_train.recipe_files import Tables, find_recipe, included_recipes, overlaid, read_tables
 from gestured_train.simulation.activity import Activity
 from gestured_train.simulation.episode import Episode, pick_activity
 from gestured_train.simulation.gestures import CLASSES, HELPERS
 from gestured_train.simulation.performer import FRAME_US
 from gestured_train.simulation.settings import Strict, World
-
-RECIPES = Path(__file__).with_name("recipes")
 
 Layer = tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt]
 """A convolution's channels, kernel, stride and dilation."""
@@ -92,6 +91,7 @@ class Head(Strict):
 class Recipe(Strict):
     name: str
     seed: int = Field(ge=0)
+    starts_from: Path | None = Field(None, description="A bundle, whose weights training begins with")
     design: DesignName = "tracked"
     hands: Literal[1, 2] = 1
     labels: Literal["stroke_end", "window_share"] = "stroke_end"
@@ -105,6 +105,11 @@ class Recipe(Strict):
     locator: Convolutions
     features: CropConvolutions
     head: Head | None = None
+
+    @field_serializer("starts_from")
+    def _name_start(self, folder: Path | None) -> dict[str, Any] | None:
+        """A manifest travels with its model, so it holds no path."""
+        return read_bundle(folder).manifest.model_dump(include={"name", "sha256"}) if folder else None
 
     @field_validator("surface")
     @classmethod
@@ -155,10 +160,6 @@ class Recipe(Strict):
             yield Episode(self.world, seed, episodes.seconds, activity)
 
 
-def included_recipes() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(RECIPES.glob("*.toml"))}
-
-
 def compared_recipes() -> list[str]:
     """The included recipes that share one budget."""
     return ["modest", *sorted(name for name in included_recipes() if name.startswith("helios-"))]
@@ -166,44 +167,31 @@ def compared_recipes() -> list[str]:
 
 def load_recipe(name_or_path: str) -> Recipe:
     """A recipe that comes with the package, by name, or a TOML file."""
-    path = _find(name_or_path, Path())
+    path = find_recipe(name_or_path)
+    return _validated(read_tables(path), str(path))
+
+
+def recipe_of(manifest: Manifest) -> Recipe:
+    """The recipe that made a bundle of today's format, without the weights that it may have started from."""
+    tables = {key: value for key, value in manifest.recipe.items() if key not in ("starts_from", "tuned")}
+    return _validated(tables, f"the recipe in the manifest of {manifest.name!r}")
+
+
+def testing_recipe_of(manifest: Manifest) -> Recipe:
+    """For a bundle of any format: its own world, seed and test sets, and the default's for what it lacks."""
+    own, data = manifest.recipe, manifest.recipe.get("data")
+    tests = {key: each for key, each in data.items() if key.startswith("test_")} if type(data) is dict else {}
+    world = own.get("world", {"mount": manifest.mount})
+    changes = {"name": Path(manifest.name).name, "seed": manifest.seed, "world": world, "data": tests}
+    tables = overlaid(read_tables(find_recipe("default")), changes)
+    return _validated(
+        tables, f"the recipe in the manifest of {manifest.name!r} (choose another with --recipe)"
+    )
+
+
+def _validated(tables: Tables, source: str) -> Recipe:
     try:
-        return Recipe.model_validate(_read_tables(path, []))
+        return Recipe.model_validate(tables)
     except ValidationError as error:
         faults = (": ".join(filter(None, [".".join(map(str, f["loc"])), f["msg"]])) for f in error.errors())
-        raise GesturedError(f"{path}: {'; '.join(faults)}") from error
-
-
-def _find(name_or_path: str, folder: Path) -> Path:
-    included = included_recipes()
-    path = included.get(name_or_path, folder / name_or_path)
-    if not path.is_file():
-        raise GesturedError(f"no recipe {name_or_path!r}: give a TOML file, or one of {', '.join(included)}")
-    return path
-
-
-def _read_tables(path: Path, extenders: list[Path]) -> dict[str, Any]:
-    """A file's settings, laid over those of the recipe that it `extends`."""
-    if path.resolve() in extenders:
-        raise GesturedError(f"{path} extends itself: end the chain at a recipe with no `extends`")
-    try:
-        tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except ValueError as error:
-        raise GesturedError(f"{path} is not TOML in UTF-8: {error}") from error
-    if "extends" not in tables:
-        return tables
-    base = _find(str(tables.pop("extends")), path.parent)
-    return _overlaid(_read_tables(base, [*extenders, path.resolve()]), tables)
-
-
-def _overlaid(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    """Tables are merged, but for `activities`, whose shares belong together. `false` removes a table."""
-    merged = dict(base)
-    for key, value in changes.items():
-        if not isinstance(base.get(key), dict) or key == "activities":
-            merged[key] = value
-        elif value is False:
-            del merged[key]
-        else:
-            merged[key] = _overlaid(base[key], value) if isinstance(value, dict) else value
-    return merged
+        raise GesturedError(f"{source}: {'; '.join(faults)}") from error

@@ -13,8 +13,10 @@ from gestured_train.learning.process_group import ALONE, ProcessGroup
 from gestured_train.recipe import Convolutions, Phase
 from gestured_train.run import Run, shard_names
 from gestured_train.source_digests import LEARNING, source_digest
+from gestured_train.tuning.weights import load_weights, read_start, unfold_norms
 
 _WARM_UP_BATCHES = 40
+_READING_WEIGHTS = ("gestured_train/tuning/weights.py",)
 
 
 def checkpoint(run: Run, part: Part, phases: Sequence[Phase]) -> Path:
@@ -27,23 +29,31 @@ def checkpoint(run: Run, part: Part, phases: Sequence[Phase]) -> Path:
     if part == "features":
         inputs += [recipe.crop_size, recipe.crop_palms, recipe.design, recipe.labels, recipe.classes]
         inputs += [recipe.head and recipe.head.model_dump(exclude={"caution", "memory_steps"})]
+    if recipe.starts_from:
+        inputs += [recipe.model_dump(include={"starts_from"}), source_digest(_READING_WEIGHTS)]
     return run.path(f"{part}-{phases[-1]}", inputs).with_suffix(".pt")
 
 
 def train_network(run: Run, part: Part, phases: Sequence[Phase], group: ProcessGroup = ALONE) -> Network:
     """A phase that is already finished is only loaded."""
     recipe, network = run.recipe, new_network(run.recipe, part)
+    if start := read_start(recipe):
+        load_weights(network, start, part, recipe.classes, quantised=phases[0] == "quantised")
     for number, phase in enumerate(phases, 1):
-        schedule = getattr(getattr(recipe, part), phase)
+        schedule, path = getattr(getattr(recipe, part), phase), checkpoint(run, part, phases[:number])
         # Quantisation keeps to the data of the phase before it.
         data_phase = phases[number - 2] if phase == "quantised" and number > 1 else phase
-        batches = network.batches(run, data_phase, group.device)
-        if phase == "quantised":
-            if number == 1:
-                _warm_up(network.to(group.device), batches, schedule.batch, recipe.seed)
+        batches = network.to(group.device).batches(run, data_phase, group.device)
+        if number == 1 and not path.exists():
+            if start and phase != "quantised":
+                unfold_norms(network, batches(np.random.default_rng(recipe.seed), schedule.batch, 1.0))
+            elif not start and phase == "quantised":
+                _warm_up(network, batches, schedule.batch, recipe.seed)
+        if phase == "quantised" and not network.backbone.is_quantised:
             network.backbone.quantise()
-        path = checkpoint(run, part, phases[:number])
-        fit(network, batches, schedule, path, recipe.seed, group, done_before=float(number > 1))
+        fit(
+            network, batches, schedule, path, recipe.seed, group, done_before=float(number > 1 or bool(start))
+        )
     return network
 
 

@@ -1,1 +1,1 @@
-"""Fine-tuning a bundle's stage 5 on a user's recordings, which have labels but no boxes."""
+"""Going on from a bundle: its weights read back, and tuned on recordings that have labels but no boxes."""
