@@ -2,200 +2,139 @@
 
 import json
 import shutil
+import subprocess
+import sys
 from dataclasses import replace
 
-import numpy as np
 import pytest
 from matplotlib.image import imread
 
-from gestured.assets import DEFAULT_MODEL
-from gestured.decisions.recognizer import Recognizer
-from gestured.recognition.models.bundle import read_bundle
-from gestured.recognition.models.model import Model
-from gestured.sources.raw import RawRecording
-from gestured.tools.labels import Label, labels_path, write_labels
-from gestured.tools.replay import replay_steps
-from gestured_train.cli import main
-from gestured_train.learning.float_twin import float_twin
-from gestured_train.recipe import RECIPES, load_recipe
-from gestured_train.run import Run
-from gestured_train.simulation.labelling import excused, step_truth, stroke_starts
+from gestured.recognition.models.bundle import read_bundle, write_bundle
+from gestured_train.recipe_files import RECIPES
 
 
 @pytest.fixture
-def in_process(capsys):
-    """The command without a second import of PyTorch: its exit code, output and errors."""
-
-    def run(*arguments):
-        with pytest.raises(SystemExit) as ended:
-            main([str(each) for each in arguments])
-        return ended.value.code, *capsys.readouterr()
-
-    return run
+def options(smoke):
+    return ["--recipe", "smoke", "--run", smoke.folder]
 
 
-@pytest.fixture(scope="module")
-def smoke(tmp_path_factory, gestured_train):
-    folder = tmp_path_factory.mktemp("smoke")
-    options = ["--recipe", "smoke", "--run", folder]
-    result = gestured_train("train", *options, "--workers", 2)
-    assert result.returncode == 0, result.stderr
-    return folder, options
+def check_that_it_detects(figures):
+    """The bar for the smoke model, on unseen wearers who tap."""
+    tapping = figures["tapping"]
+    assert tapping["share"] >= 0.6, "it finds too few closures"
+    assert tapping["found"] >= 4 * tapping["false"], "it fires at random"
 
 
-@pytest.fixture
-def recordings(smoke, tmp_path):
-    streams = Run(load_recipe("smoke"), smoke[0]).shard_folders("streams")[0]
-    return shutil.copytree(streams, tmp_path / "mine", ignore=shutil.ignore_patterns("*.npy"))
+def test_the_smoke_model_finds_pinches(smoke):
+    check_that_it_detects(json.loads((smoke.report / "report.json").read_text()))
 
 
-def test_an_exported_bundle_names_its_recipe_and_scores_a_simulated_recording(
-    smoke, tmp_path, run_gestured, gestured_train
+def test_a_model_that_detects_nothing_fails_that_check(smoke_with_bias, tmp_path, in_process):
+    model = smoke_with_bias(tmp_path / "silent", -100)
+    figures = json.loads(in_process("evaluate", "--model", model, "--run", tmp_path, "--workers", 1)[1])
+    with pytest.raises(AssertionError, match="too few closures"):
+        check_that_it_detects(figures)
+
+
+def test_an_exported_bundle_names_its_recipe_and_finds_pinches_in_a_recording(
+    smoke, options, tmp_path, run_gestured, in_process
 ):
     bundle, recording = tmp_path / "bundle", tmp_path / "wearer.raw"
-    assert gestured_train("export", bundle, *smoke[1]).returncode == 0
+    assert in_process("export", bundle, *options)[0] == 0
     manifest = read_bundle(bundle).manifest
-    assert (manifest.recipe, manifest.seed) == (load_recipe("smoke").model_dump(mode="json"), 1)
+    assert (manifest.recipe, manifest.seed) == (smoke.recipe.model_dump(mode="json"), 1)
 
-    assert gestured_train("record", recording, "--seconds", 2, "--seed", 1).returncode == 0
+    assert in_process("record", recording, "--recipe", "smoke", "--activity", "tapping")[0] == 0
     score = json.loads(run_gestured("score", recording, "--model", bundle, "--json").stdout)
     labels = len(recording.with_suffix(".labels.csv").read_text().splitlines()) - 1
-    assert sum(counts["tp"] + counts["fn"] for counts in score["gestures"].values()) == labels > 0
+    assert sum(counts["tp"] + counts["fn"] for counts in score["gestures"].values()) == labels
+    assert score["merged_pinch"]["tp"] > 0
 
 
-def test_training_again_redoes_nothing_and_gives_the_same_bundle(smoke, gestured_train):
-    folder, options = smoke
-    hashes = read_bundle(folder / "bundle").manifest.sha256
-    times = {path: path.stat().st_mtime_ns for path in folder.rglob("*-*")}
-    assert gestured_train("train", *options).returncode == 0
-    assert {path: path.stat().st_mtime_ns for path in folder.rglob("*-*")} == times
-    assert read_bundle(folder / "bundle").manifest.sha256 == hashes
+def test_training_again_redoes_nothing_and_gives_the_same_bundle(smoke, options, in_process):
+    def times():
+        kept = [*smoke.folder.glob("*.pt"), *smoke.folder.glob("*-*/0*"), *smoke.folder.glob("results-*/*/*")]
+        return {path: path.stat().st_mtime_ns for path in kept}
+
+    hashes, before = read_bundle(smoke.bundle).manifest.sha256, times()
+    assert in_process("train", *options, "--workers", 1)[0] == 0
+    assert times() == before and len(before) >= 12
+    assert read_bundle(smoke.bundle).manifest.sha256 == hashes
 
 
-def test_a_shard_does_not_depend_on_the_process_that_made_it(smoke, tmp_path):
-    theirs, ours = (Run(load_recipe("smoke"), folder) for folder in (smoke[0], tmp_path))
-    ours.simulate_shard("patches", 1)
-    contents = [
-        {path.name: path.read_bytes() for path in run.shard_folders("patches")[1].iterdir()}
-        for run in (theirs, ours)
-    ]
-    assert contents[0] == contents[1] != {}
-
-
-def test_evaluation_counts_every_unseen_gesture(smoke, gestured_train):
-    report = json.loads(gestured_train("evaluate", *smoke[1], "--workers", 1).stdout)
-    made = sum(len(episode.gestures) for episode in load_recipe("smoke").episodes("test_gestures", 0))
-    assert sum(counts["tp"] + counts["fn"] for counts in report["gestures"].values()) == made > 0
-    assert report["idle"]["hours"] == pytest.approx(4 / 3600)
-
-
-def test_training_ends_with_a_report(smoke):
-    figures = json.loads((smoke[0] / "report" / "report.json").read_text())
-    assert figures["model"]["sha256"] == read_bundle(smoke[0] / "bundle").manifest.sha256
-    episodes = (
-        each for name in ("test_gestures", "test_idle") for each in load_recipe("smoke").episodes(name, 0)
-    )
-    truth = np.concatenate([step_truth(episode, 80_000) for episode in episodes])
-    assert len(truth) == 12 / 0.08
-    assert (
-        np.sum(figures["confusion"]["steps"])
-        == np.sum(excused(truth, 80_000) < 0) + stroke_starts(truth).sum()
-    )
+def test_training_ends_with_a_report_of_every_unseen_gesture(smoke):
+    figures = json.loads((smoke.report / "report.json").read_text())
+    assert figures["model"]["sha256"] == read_bundle(smoke.bundle).manifest.sha256
+    made = sum(len(episode.gestures) for episode in smoke.recipe.episodes("test_gestures", 0))
+    assert sum(counts["tp"] + counts["fn"] for counts in figures["gestures"].values()) == made > 0
+    assert figures["idle"]["hours"] == pytest.approx(4 / 3600)
     assert figures["int8_against_float"]["wearers"] == figures["wearers"] == 2
     own = next(row for row in figures["sweep"] if row["threshold"] == figures["threshold"])
     assert (own["macro_f1"], own["per_hour"]) == (figures["macro_f1"], figures["idle"]["per_hour"])
-    assert len(list((smoke[0] / "report").glob("*.png"))) == 5
+    assert len(list(smoke.report.glob("*.png"))) == 5
 
 
-def test_a_longer_evaluation_simulates_only_its_new_shards(smoke, tmp_path, in_process):
+def test_a_bundle_is_tested_in_its_own_world_and_a_longer_test_adds_only_its_new_shards(
+    smoke, tmp_path, in_process
+):
     def kept():
-        return {path: path.stat().st_mtime_ns for path in smoke[0].glob("trials-*/*/*")}
+        return {path: path.stat().st_mtime_ns for path in smoke.folder.glob("results-*/*/*")}
 
-    before, arguments = kept(), ["evaluate", *smoke[1], "--idle-shards", 2, "-o", tmp_path]
-    assert json.loads(in_process(*arguments)[1])["idle"]["hours"] == pytest.approx(8 / 3600)
-    assert before.items() < kept().items() and len(kept()) == len(before) + 1 == 4
+    model = shutil.copytree(smoke.bundle, tmp_path / "model")
+    before, arguments = kept(), ["evaluate", "--model", model, "--run", smoke.folder, "-o", tmp_path]
+    assert json.loads(in_process(*arguments, "--idle-shards", 2)[1])["idle"]["hours"] == pytest.approx(
+        8 / 3600
+    )
+    assert before.items() < kept().items() and len(kept()) == len(before) + 1
     code, _, errors = in_process(*arguments)
     assert code == 2 and "--force" in errors
 
 
-def test_the_float_twin_is_near_its_bundle_and_belongs_to_no_other(smoke, recordings):
-    bundle = read_bundle(smoke[0] / "bundle")
-
-    def first_vector(each):
-        recognizer = Recognizer(Model(each, "cpu"))
-        next(
-            step
-            for step in replay_steps(RawRecording(recordings / "000.raw"), recognizer)
-            if step.reading.aim
-        )
-        return recognizer.stages.vector
-
-    in_int8, in_float = first_vector(bundle), first_vector(float_twin(smoke[0], bundle))
-    assert 0 < np.linalg.norm(in_float - in_int8) < 0.3 * np.linalg.norm(in_int8)
-    assert float_twin(smoke[0], replace(bundle, feature_graph=bundle.locator_graph)) is None
-    assert float_twin(recordings, bundle) is None
+def continuing(folder, smoke, more=""):
+    (recipe := folder / "more.toml").write_text(f"""
+        extends = "smoke"
+        starts_from = "start"
+        locator = {{ in_float = false, quantised.updates = 2 }}
+        features = {{ in_float = {{ updates = 8, learning_rate = 1e-4 }}, quantised.updates = 8 }}
+        {more}
+    """)
+    shutil.copytree(smoke.bundle, folder / "start")
+    return ["train", "--recipe", recipe, "--run", folder / "run", "--workers", 1]
 
 
-def test_fine_tuning_learns_a_prompts_label_and_records_that_it_did(recordings, tmp_path, in_process):
-    # The held-out recording is a copy, since the label is made up.
-    shutil.copy(recordings / "000.raw", recordings / "001.raw")
-    for path in recordings.glob("*.raw"):
-        write_labels(labels_path(path), [Label("swipe_left", 500_000, 2_500_000)])
-    model, output = DEFAULT_MODEL, tmp_path / "tuned"
-    options = ["-o", output, "--anchor", 0, "--updates", 150]
-    code, printed, errors = in_process("fine-tune", recordings, *options)
-    assert code == 0 and "no swipe_right, pinch, double_pinch was learnt from" in errors
-    figures, old, new = json.loads(printed), read_bundle(model), read_bundle(output)
-    assert figures["before"]["macro_f1"] < figures["after"]["macro_f1"] == 1
-    assert len(figures.pop("held_out_files")) == 1
-    assert (new.manifest.name, new.manifest.recipe["tuned"]) == ("default-tuned", [figures])
-    assert figures["from"]["sha256"] == old.manifest.sha256
-    assert (new.locator_graph, new.feature_graph) == (old.locator_graph, old.feature_graph)
-    assert np.array_equal(new.layers["aim.weight"], old.layers["aim.weight"])
-
-    code, _, errors = in_process("fine-tune", recordings, *options)
-    assert code == 2 and "--force" in errors
+def test_a_recipe_that_starts_from_a_bundle_detects_after_a_few_updates(smoke, tmp_path, in_process):
+    for shards in (*smoke.folder.glob("patches-*"), *smoke.folder.glob("frames-*")):
+        shutil.copytree(shards, tmp_path / "run" / shards.name)
+    assert in_process(*continuing(tmp_path, smoke))[0] == 0
+    check_that_it_detects(json.loads((tmp_path / "run" / "report" / "report.json").read_text()))
+    start, made = (read_bundle(folder).manifest for folder in (smoke.bundle, tmp_path / "run" / "bundle"))
+    assert made.recipe["starts_from"] == {"name": "smoke", "sha256": start.sha256} != made.sha256
+    assert str(tmp_path) not in made.model_dump_json()
 
 
-def test_a_firm_anchor_holds_the_weights_on_one_idle_recording(smoke, recordings, tmp_path, in_process):
-    write_labels(recordings / "000.labels.csv", [])
-    model, output = smoke[0] / "bundle", tmp_path / "tuned"
-    options = ["--model", model, "-o", output, "--anchor", 1e7, "--updates", 150]
-    figures = json.loads(in_process("fine-tune", recordings / "000.raw", *options)[1])
-    assert figures["after"]["macro_f1"] is None
-    assert figures["held_out"]["seconds"] == pytest.approx(0.75, abs=0.05)
-    old, new = read_bundle(model).layers, read_bundle(output).layers
-    assert all(np.linalg.norm(new[name] - old[name]) < 0.01 * np.linalg.norm(old[name]) for name in old)
+def test_a_bundle_of_another_shape_is_refused_before_anything_is_simulated(smoke, tmp_path, in_process):
+    code, _, errors = in_process(*continuing(tmp_path, smoke, "crop_palms = 2"))
+    assert code == 2 and "which has crop_palms = 1.7" in errors
+    assert not (tmp_path / "run").exists()
 
 
-@pytest.mark.parametrize(
-    ("spoil", "options", "cause"),
-    [
-        (lambda folder: (folder / "001.labels.csv").unlink(), [], "001.labels.csv: no such file"),
-        (lambda folder: write_labels(folder / "000.labels.csv", [Label("wave", 1, 2)]), [], "wave"),
-        (lambda folder: [path.unlink() for path in folder.iterdir()], [], "no .raw file"),
-        (lambda folder: None, ["--hold-out", 1], "--hold-out"),
-        (lambda folder: None, ["--anchor", "nan"], "--anchor"),
-    ],
-)
-def test_fine_tuning_names_what_is_wrong(smoke, recordings, tmp_path, in_process, spoil, options, cause):
-    spoil(recordings)
-    model, output = smoke[0] / "bundle", tmp_path / "tuned"
-    code, _, errors = in_process("fine-tune", recordings, "--model", model, "-o", output, *options)
-    assert code == 2 and cause in errors
-    assert not output.exists()
+def test_a_bundle_whose_world_cannot_be_read_asks_for_a_recipe(smoke, tmp_path, in_process):
+    bundle = read_bundle(smoke.bundle)
+    manifest = bundle.manifest.model_copy(update={"recipe": {"world": {"gravity": 1}}})
+    write_bundle(tmp_path, replace(bundle, manifest=manifest))
+    code, _, errors = in_process("evaluate", "--model", tmp_path, "--run", tmp_path)
+    assert code == 2 and "world.gravity" in errors and "--recipe" in errors
 
 
-def test_preview_draws_a_sheet(tmp_path, gestured_train):
-    assert gestured_train("preview", tmp_path / "sheet.png", "--seconds", 1.5).returncode == 0
+def test_preview_draws_a_sheet(tmp_path, in_process):
+    assert in_process("preview", tmp_path / "sheet.png", "--seconds", 1.5)[0] == 0
     assert imread(tmp_path / "sheet.png")[..., :3].std() > 0.2
 
 
-def test_a_recording_is_not_replaced_unasked(tmp_path, gestured_train):
+def test_a_recording_is_not_replaced_unasked(tmp_path, in_process):
     (path := tmp_path / "mine.raw").write_text("precious")
-    result = gestured_train("record", path)
-    assert (result.returncode, path.read_text()) == (2, "precious")
-    assert "--force" in result.stderr
+    code, _, errors = in_process("record", path)
+    assert (code, path.read_text()) == (2, "precious") and "--force" in errors
 
 
 @pytest.mark.parametrize(
@@ -205,13 +144,45 @@ def test_a_recording_is_not_replaced_unasked(tmp_path, gestured_train):
         ("shards = 2", "shards = 0", "data.patches.shards"),
         ("seed = 1", "seed = ", "not TOML"),
         ("[data]", "[surface]\nstep_us = 50000\n[data]", "multiple of 8000"),
-        ("[data]", "[world.sensor]\ncontrast_threshold = [0, 0.2]\n[data]", "contrast_threshold"),
-        ("[data]", "[world]\nlux = [100, 10]\n[data]", "lux"),
+        ("[0.2, 0.25]", "[0, 0.2]", "contrast_threshold"),
+        ("[500, 1000]", "[100, 10]", "lux"),
     ],
 )
-def test_a_bad_recipe_is_refused_by_name(tmp_path, old, new, cause, gestured_train):
+def test_a_bad_recipe_is_refused_by_name(tmp_path, old, new, cause, in_process):
     (recipe := tmp_path / "mine.toml").write_text((RECIPES / "smoke.toml").read_text().replace(old, new))
-    result = gestured_train("train", "--recipe", recipe, "--run", tmp_path / "run")
-    assert result.returncode == 2
-    assert cause in result.stderr
-    assert "Traceback" not in result.stderr
+    code, _, errors = in_process("train", "--recipe", recipe, "--run", tmp_path / "run")
+    assert code == 2 and cause in errors
+
+
+WITH_A_NEW_GESTURE = """
+import importlib.util, re, sys
+function, row = re.findall("```python\\n(.*?)```", open(sys.argv[1], encoding="utf-8").read(), re.DOTALL)
+spec = importlib.util.find_spec("gestured_train.simulation.gestures")
+sys.modules[spec.name] = module = importlib.util.module_from_spec(spec)
+source = spec.loader.get_source(spec.name).replace("GESTURES = {\\n", function + "GESTURES = {\\n" + row)
+exec(source, vars(module))
+from gestured_train.cli import main
+main(sys.argv[2:])
+"""
+
+
+def test_the_manuals_thumb_tap_joins_a_bundle_that_keeps_its_pinches(
+    smoke, tmp_path, pytestconfig, in_process
+):
+    arguments = continuing(
+        tmp_path,
+        smoke,
+        """
+        world.swiping_chance = 1
+        data.patches = { shards = 1, per_shard = 6, activities = { gesturing = 1, tapping = 1 } }
+        data.frames.per_shard = 2
+        data.test_gestures.per_shard = 4
+        data.test_tapping = false
+    """,
+    )
+    command = [sys.executable, "-c", WITH_A_NEW_GESTURE, pytestconfig.rootpath / "docs/fine-tuning.md"]
+    subprocess.run([*command, *map(str, arguments)], check=True)
+    taps = json.loads((tmp_path / "run/report/report.json").read_text())["gestures"]["thumb_tap"]
+    assert taps["tp"] + taps["fn"] > 0 == taps["fp"]
+    options = ["--model", tmp_path / "run/bundle", "--recipe", "smoke", "--run", tmp_path, "--workers", 1]
+    check_that_it_detects(json.loads(in_process("evaluate", *options)[1]))

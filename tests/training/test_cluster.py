@@ -12,9 +12,9 @@ import torch
 
 from gestured.recognition.models.model import Model
 from gestured_train.learning.fit import fit
-from gestured_train.learning.team import ALONE, join_team
+from gestured_train.learning.process_group import ALONE, join_group
 from gestured_train.recipe import Schedule, load_recipe
-from gestured_train.run import Run
+from gestured_train.run import TRAINING_SETS, Run
 
 SCHEDULE = Schedule(updates=6, learning_rate=0.1, batch=8)
 
@@ -25,13 +25,11 @@ def recipe(tmp_path):
     (path := tmp_path / "tiny.toml").write_text("""
         extends = "smoke"
         locator.in_float.updates = 10
-        features.in_float.updates = 10
-        features.mined.updates = 10
+        features.in_float.updates = 4
+        features.quantised.updates = 2
         [data]
         patches = { per_shard = 1, seconds = 1 }
         frames = { per_shard = 1, seconds = 1, activities = { gesturing = 1 } }
-        mining = { per_shard = 1, seconds = 1 }
-        streams = { per_shard = 1, seconds = 1 }
     """)
     return path
 
@@ -61,7 +59,7 @@ def test_two_ray_workers_give_the_same_shards_as_one_process(recipe, tmp_path):
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stderr
     alone = Run(load_recipe(str(recipe)), tmp_path / "one")
-    for purpose in alone.training_sets:
+    for purpose in TRAINING_SETS:
         alone.simulate(purpose)
     assert contents(tmp_path / "two") == contents(alone.folder) != {}
 
@@ -75,20 +73,22 @@ def test_torchrun_writes_one_bundle_that_runs(recipe, tmp_path):
     assert not (tmp_path / "report").exists()
 
 
-def fit_a_line(checkpoint, team, ranks):
-    """Each rank has points of its own. A buffer keeps their mean, as batch norm's would."""
+class Line(torch.nn.Linear):
+    def forward(self, batch, progress):
+        return {"error": (super().forward(batch["points"][:, :3]) - batch["points"][:, 3:]).square().mean()}
+
+
+def fit_a_line(checkpoint, group, ranks):
+    """Each rank has points of its own."""
     torch.manual_seed(0)
-    network, points = torch.nn.Linear(3, 1), torch.randn(2, 4, 4)[ranks].flatten(0, 1)
-    network.register_buffer("mean", torch.zeros(4))
-    draws = []
+    network, points, draws = Line(3, 1), torch.randn(2, 4, 4)[ranks].flatten(0, 1), []
 
-    def losses(rng, count, progress):
+    def batches(rng, count, progress):
         assert count == len(points)
-        network.mean.lerp_(points.mean(dim=0), 0.5)
         draws.append(int(rng.integers(1 << 30)))
-        return {"error": (network(points[:, :3]) - points[:, 3:]).square().mean()}
+        yield {"points": points}
 
-    fit(network, losses, SCHEDULE, checkpoint, 0, team)
+    fit(network, batches, SCHEDULE, checkpoint, 0, group)
     return network.state_dict(), draws
 
 
@@ -101,6 +101,6 @@ def test_two_processes_learn_as_one_does_from_both_halves_of_each_batch(tmp_path
 
 
 if __name__ == "__main__":
-    with join_team() as team:
+    with join_group() as group:
         folder = Path(sys.argv[1])
-        torch.save(fit_a_line(folder / "team.pt", team, [team.rank]), folder / f"rank{team.rank}")
+        torch.save(fit_a_line(folder / "group.pt", group, [group.rank]), folder / f"rank{group.rank}")

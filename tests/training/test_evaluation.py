@@ -1,40 +1,49 @@
-"""The report's figures, from trials whose answers are known."""
+"""The report's figures, from results whose answers are known."""
 
+import re
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from matplotlib.image import imread
 
-from gestured.decisions.recognizer import Step
 from gestured.decisions.trigger import Gesture
-from gestured.recognition.models.bundle import Bundle, Manifest
-from gestured.recognition.models.stages import Reading
+from gestured.recognition.models.bundle import Bundle, Manifest, read_bundle
 from gestured.tools.labels import Label
+from gestured_train.designs import new_network
+from gestured_train.evaluation.episodes import EpisodeResult, step_confusion
 from gestured_train.evaluation.figures import false_rate, figures_of
 from gestured_train.evaluation.page import as_markdown
 from gestured_train.evaluation.plots import draw_plots
-from gestured_train.evaluation.trial import Trial, step_confusion
-from gestured_train.learning.export import int8_graph
-from gestured_train.learning.network import Backbone
+from gestured_train.evaluation.size import bundle_size
+from gestured_train.learning.backbone import Backbone
+from gestured_train.learning.export import backbone_graph
+from gestured_train.recipe import Convolutions
 from gestured_train.simulation.episode import Conditions
 from gestured_train.simulation.gestures import CLASSES, GESTURES
-from gestured_train.simulation.labelling import TRUTH_DTYPE
 
+MANIFEST = Manifest.model_construct(
+    name="tiny", seed=1, sha256={}, threshold=0.65, classes=CLASSES, published=tuple(GESTURES)
+)
 SWIPE, PINCH = Label("swipe_left", 1_000_000, 1_200_000), Label("pinch", 3_000_000, 3_100_000)
 
 
-def trial(labels, gestures, *, lux=500, minutes=1, **fields):
-    plain = Trial(
-        conditions=Conditions("gesturing", "right", 3, lux, walking=False),
+def result(labels, gestures, *, lux=500, minutes=1, **fields):
+    plain = EpisodeResult(
+        conditions=Conditions(
+            "gesturing", "right", 3, lux, False, "palm", "C", 0.06, 50, 0, False, False, True, False
+        ),
         duration_us=minutes * 60_000_000,
         moving_hand_us=45_000_000,
         hand_speed_px_s=10,
-        shows_thumb=True,
-        second_hand=False,
+        shows_a_hand=True,
+        present_us=0,
         labels=labels,
+        strokes=labels,
         gestures=gestures,
-        immediate=gestures,
+        unpaired=gestures,
+        after_wake=[],
         swept={0.65: gestures, 0.9: [each for each in gestures if each.confidence >= 0.9]},
         in_float=None,
         confusion=[("rest", "unknown", 5)],
@@ -44,26 +53,28 @@ def trial(labels, gestures, *, lux=500, minutes=1, **fields):
 
 
 @pytest.fixture(scope="module")
-def trials():
+def results():
     swipe, pinch = Gesture("swipe_left", 0.95, "right", 1_240_000), Gesture("pinch", 0.7, "left", 3_680_000)
     at_once = [swipe, replace(pinch, t_us=3_200_000)]
     gesturing = [
-        trial([SWIPE, PINCH], [swipe, pinch], immediate=at_once, in_float=[swipe]),
-        trial([SWIPE, PINCH], [swipe], lux=10),
+        result([SWIPE, PINCH], [swipe, pinch], unpaired=at_once, in_float=[swipe]),
+        result([SWIPE, PINCH], [swipe], lux=10),
     ]
-    return gesturing, [trial([], [swipe, pinch], minutes=30)]
+    return gesturing, [result([], [swipe, pinch], minutes=30)]
 
 
 @pytest.fixture(scope="module")
-def figures(trials):
-    network = Backbone(4, 8, [(2, 3, 2, 1)])
+def figures(results):
+    network = Backbone(4, 8, Convolutions(layers=[(2, 3, 2, 1)]))
     network.quantise()
-    graph = int8_graph(network, 8, 4)
-    manifest = Manifest.model_construct(
-        name="tiny", seed=1, sha256={}, threshold=0.65, classes=CLASSES, published=tuple(GESTURES)
-    )
-    layers = {"box.weight": np.ones((2, 7)), "box.bias": np.ones(7), "embed.weight": np.ones((32, 3))}
-    return figures_of(Bundle(manifest, graph, graph, layers), *trials)
+    graphs = dict.fromkeys(("locator.onnx", "features.onnx"), backbone_graph(network))
+    rooms = [result([], [], shows_a_hand=False, present_us=6_000_000), result([], [], present_us=60_000_000)]
+    return figures_of(Bundle(MANIFEST, graphs), *results, tapping=results[0], rooms=rooms)
+
+
+def test_tapping_counts_closures_and_rooms_count_only_those_with_no_hand(figures):
+    assert figures["tapping"] == {"closures": 4, "found": 3, "false": 0, "share": 0.75}
+    assert figures["rooms"] == pytest.approx({"rooms": 1, "share_present": 0.1})
 
 
 def test_gestures_are_counted_and_the_worst_condition_is_named(figures):
@@ -97,8 +108,8 @@ def test_int8_meets_float_only_on_wearers_whom_both_saw(figures):
 
 def test_size_counts_each_use_of_each_weight(figures):
     kernel, cells = 2 * 4 * 3 * 3, 4 * 4
-    assert figures["size"]["parameters"] == 2 * (kernel + 2) + 14 + 7 + 96
-    assert figures["size"]["mflops"] == 2 * (2 * kernel * cells + 14 * cells + 96) / 1e6
+    assert figures["size"]["parameters"] == 2 * (kernel + 2)
+    assert figures["size"]["mflops"] == 2 * 2 * kernel * cells / 1e6
 
 
 @pytest.mark.parametrize(("count", "interval"), [(0, (0, 3.689)), (10, (4.795, 18.390))])
@@ -106,33 +117,33 @@ def test_intervals_are_those_of_the_poisson_tables(count, interval):
     assert false_rate(count, 2)["per_hour_95_interval"] == pytest.approx(np.divide(interval, 2), abs=1e-3)
 
 
-def test_steps_with_no_hand_are_untracked_and_a_strokes_edge_is_no_error():
-    truth = np.zeros(4, TRUTH_DTYPE)
-    truth["label"], truth["tolerated"] = CLASSES.index("rest"), [-1, CLASSES.index("pinch"), -1, -1]
-    pinching = np.float32([name == "pinch" for name in CLASSES])
-    steps = [
-        Step(80_000 * number, Reading(presence, None, pinching * presence), [], [])
-        for number, presence in ((1, 0.9), (2, 0.9), (3, 0.3), (5, 0.9))
-    ]
+def pinching(presence=1.0):
+    return SimpleNamespace(scores=np.float32([name == "pinch" for name in CLASSES]) * presence)
+
+
+def test_steps_with_no_hand_are_untracked():
     expected = [("rest", "pinch", 1), ("rest", "untracked", 2)]
-    assert step_confusion(steps, truth, CLASSES, 80_000) == expected
+    assert step_confusion([pinching(0.9), pinching(0.3), None], ["rest"] * 3, MANIFEST) == expected
 
 
-@pytest.mark.parametrize(("row", "said"), [(1, "pinch"), (3, "pinch"), (4, "untracked")])
+@pytest.mark.parametrize(("row", "said"), [(1, "untracked"), (2, "pinch"), (4, "pinch")])
 def test_a_stroke_counts_once_and_may_be_answered_late(row, said):
-    truth = np.zeros(6, TRUTH_DTYPE)
-    truth["step"], truth["label"], truth["tolerated"] = range(6), CLASSES.index("rest"), -1
-    truth["label"][1:3] = CLASSES.index("pinch")
-    step = Step(
-        80_000 * (row + 1), Reading(1, None, np.float32([name == "pinch" for name in CLASSES])), [], []
-    )
-    assert step_confusion([step], truth, CLASSES, 80_000) == [("pinch", said, 1), ("rest", "untracked", 2)]
+    readings = [pinching() if each == row else None for each in range(6)]
+    labels = ["rest", "rest", "pinch", "rest", "rest", "rest"]
+    assert step_confusion(readings, labels, MANIFEST) == [("pinch", said, 1), ("rest", "untracked", 2)]
 
 
-def test_the_page_says_that_it_is_simulated_and_shows_every_plot(figures, trials, tmp_path):
-    draw_plots(tmp_path, figures, *trials)
+def test_the_size_of_a_recurrent_head_is_that_of_its_network(smoke):
+    head = new_network(smoke.recipe, "features").head
+    size = bundle_size(read_bundle(smoke.bundle))["head"]
+    assert size.flops == 2 * sum(weight.numel() for weight in head.parameters() if weight.ndim == 2)
+    assert size.parameters == pytest.approx(sum(weight.numel() for weight in head.parameters()), rel=0.01)
+
+
+def test_the_page_says_that_it_is_simulated_and_shows_every_plot(figures, results, tmp_path):
+    draw_plots(tmp_path, figures, *results)
     page, plots = as_markdown(figures), list(tmp_path.iterdir())
     assert "None comes from a real wearer" in page
-    assert "| Macro F1 in the worst condition | 0.500 (dim) |" in page
+    assert "| Macro F1 in the worst condition | 0.500 (dim) |" in re.sub(" +", " ", page)
     assert len(plots) == page.count(".png)") == 5
     assert all(f"({plot.name})" in page and imread(plot).std() > 0.05 for plot in plots)

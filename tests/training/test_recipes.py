@@ -2,8 +2,10 @@ import re
 
 import pytest
 
+from gestured.assets import DEFAULT_MODEL
 from gestured.errors import GesturedError
-from gestured_train.recipe import compared_recipes, included_recipes, load_recipe
+from gestured_train.recipe import compared_recipes, load_recipe
+from gestured_train.recipe_files import included_recipes
 
 
 @pytest.fixture
@@ -23,12 +25,11 @@ def test_an_included_recipe_has_its_files_name(name):
 def test_the_compared_recipes_have_one_budget():
     def budget(recipe):
         def updates(table):
-            return sum(getattr(table, phase).updates for phase in table.phases)
+            schedules = [getattr(table, phase) for phase in table.phases]
+            return sum(each.updates for each in schedules), {each.batch for each in schedules}, table.layers
 
-        head = recipe.head.taught.updates + recipe.head.calibrated.updates if recipe.head else 0
-        data = recipe.data.model_dump_json(exclude={"streams"})
-        shapes = str([recipe.locator.layers, recipe.features.layers, recipe.crop_size])
-        return updates(recipe.locator), updates(recipe.features) + head, data, shapes, recipe.world
+        shared = recipe.model_dump_json(include={"seed", "world", "data", "crop_size", "crop_palms"})
+        return str([updates(recipe.locator), updates(recipe.features), shared])
 
     assert len(compared_recipes()) == 11
     assert len({budget(load_recipe(name)) for name in compared_recipes()}) == 1
@@ -47,14 +48,13 @@ def test_a_recipe_changes_only_what_it_names(recipe_of):
         extends = "default"
         world.mount.tilt_degrees = 35
         data.patches = { shards = 3, activities = { typing = 1 } }
-        data.mining = false
-        features.mined = false
+        features.quantised = false
     """)
     assert mine.world.mount.tilt_degrees == 35
     assert mine.data.patches == base.data.patches.model_copy(
         update={"shards": 3, "activities": {"typing": 1}}
     )
-    assert mine.features.phases == ["in_float", "quantised"]
+    assert mine.features.phases == ["in_float"]
     assert (mine.locator, mine.data.frames) == (base.locator, base.data.frames)
 
 
@@ -70,7 +70,8 @@ def test_a_base_is_found_beside_the_file_that_extends_it(recipe_of, tmp_path):
         ('extends = "defualt"', "no recipe 'defualt'"),
         ('extends = "smoke"\nhead = false', "needs head"),
         ('extends = "smoke"\nlocator = 3', "locator"),
-        ('extends = "smoke"\ndata.mining = false', "both features.mined and data.mining"),
+        ('extends = "smoke"\nfeatures.memory = [1]', "layers from 2 to 4"),
+        ('extends = "smoke"\nstarts_from = 3', "starts_from"),
         ('extends = "smoke"\nlabels = "window_share"', 'takes no labels = "window_share"'),
         ('extends = "helios-1"\nhands = 2', "takes no hands = 2"),
         ('extends = "helios-1"\nlocator.in_float = false', "need in_float"),
@@ -80,3 +81,33 @@ def test_a_base_is_found_beside_the_file_that_extends_it(recipe_of, tmp_path):
 def test_a_recipe_that_cannot_be_trained_is_refused(recipe_of, text, cause):
     with pytest.raises(GesturedError, match=re.escape(cause)):
         recipe_of(text)
+
+
+def test_shares_replace_those_of_the_base(recipe_of):
+    assert recipe_of('extends = "modest"\nworld.views = { palm = 1 }').world.views == {"palm": 1}
+
+
+def test_a_bundle_to_start_from_is_found_beside_the_file_that_names_it(recipe_of, tmp_path):
+    (tmp_path / "bases").mkdir()
+    (tmp_path / "bases" / "base.toml").write_text('extends = "smoke"\nstarts_from = "old"')
+    assert recipe_of('extends = "bases/base.toml"').starts_from == tmp_path / "bases" / "old"
+    assert load_recipe("continued").starts_from == DEFAULT_MODEL
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "upgrade"),
+    [
+        ("data.streams", "{ shards = 1 }", "no longer calibrated"),
+        ("data.mining", "{ shards = 1 }", "data.patches"),
+        ("features.mined", "{ updates = 1 }", "features.in_float"),
+        ("head.mined", "{ updates = 1 }", "features.in_float"),
+        ("head.taught", "{ updates = 1 }", "features.in_float"),
+        ("head.calibrated", "{ updates = 1 }", "features.in_float"),
+        ("head.gesture_weight", "2", "head.caution"),
+        ("head.haste", "0", "earliest"),
+    ],
+)
+def test_a_removed_setting_names_its_upgrade(recipe_of, key, value, upgrade):
+    with pytest.raises(GesturedError, match=f"earlier release.*delete {key}: .*{upgrade}"):
+        recipe_of(f'extends = "default"\n{key} = {value}')
+    assert recipe_of(f'extends = "default"\n{key} = false') == load_recipe("default")
