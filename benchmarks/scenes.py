@@ -71,7 +71,7 @@ def _episodes(seed: int, busy: bool, seconds: float) -> Iterator[Scene]:
         flicker_chance=0,
         lossy_link_chance=0,
     )
-    world = World(sensor=sensor, lux=(200, 2000), walking_chance=busy, heedless_chance=0)
+    world = World(sensor=sensor, lux=(200, 2000), walking_chance=busy, heedless_chance=0, video_chance=0)
     for number in count():
         episode = Episode(world, [0xBE7C, seed, busy, number], seconds, "gesturing")
         yield list(episode.events()), [Label(*span) for span in episode.gestures]
