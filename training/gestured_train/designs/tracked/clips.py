@@ -13,12 +13,14 @@ import torch
 from torch import Tensor
 
 from gestured_train.data.patches import read_patches
-from gestured_train.data.truth import MIRRORED
+from gestured_train.data.truth import MIRRORED, NO_STROKE
 from gestured_train.learning.tensors import Dice, on_device, top_edge
 from gestured_train.simulation.performer import FRAME_US
 
 _PACES = (0.8, 0.9, 0.9, 1, 1, 1, 1, 1.1, 1.1, 1.2)
 _STRETCH = 0.04
+_MOMENT_SHARES = (0.45, 0.25, 0.3)
+"""Of the runs, those placed at a stroke, at any movement of the thumb or fingertips, and anywhere."""
 
 
 @dataclass(frozen=True)
@@ -51,13 +53,15 @@ def cut_clips(shards: Sequence[StoredEpisodes], runs: int, steps: int, step_us: 
     stored["first_event"] = torch.cat(
         [shard.truth["first_event"] + int(first) for shard, first in zip(shards, firsts[:-1], strict=True)]
     )
-    episodes, frames = stored["centre"].shape
+    frames = stored["centre"].shape[1]
     device = stored["centre"].device
     dice = Dice(runs, device)
-    episode = torch.randperm(max(runs, episodes), device=device)[:runs] % episodes
     pace = torch.tensor(_PACES, device=device)[torch.randint(len(_PACES), (runs,), device=device)]
     length = (pace * step_us / FRAME_US).round().long().clamp(1, (frames - 1) // (steps + 1))
-    first = (dice.uniform() * (frames - 1 - (steps + 1) * length)).long()
+    moments = _moments(stored, runs)
+    episode, last = moments // frames, frames - 1 - (steps + 1) * length
+    first = moments % frames - (dice.uniform(min(3, steps / 2), max(steps - 2, steps / 2)) * length).long()
+    first = first.clamp(min=0).minimum(last)
     starts = first + torch.arange(steps + 1, device=device)[:, None] * length
     ends, middles = starts + length, starts + length // 2
 
@@ -101,3 +105,16 @@ def cut_clips(shards: Sequence[StoredEpisodes], runs: int, steps: int, step_us: 
     return Clips(
         events, at("first_event", starts), starts * frame_ms, length * frame_ms, (x_axis, y_axis), truth
     )
+
+
+def _moments(stored: dict[str, Tensor], count: int) -> Tensor:
+    """Frames for runs to include, counted through all the episodes. Most of what happens teaches little."""
+    thumb = stored["thumb"].float()
+    stirring = thumb.diff(dim=1, prepend=thumb[:, :1]).abs().amax(dim=2).sqrt() * stored["in_view"]
+    stroke = stored["stroke"].long()
+    kinds = torch.bincount(stroke.flatten() + 1)[stroke + 1]
+    weights = [(stroke != NO_STROKE) / kinds.sqrt(), stirring, torch.ones_like(stirring)]
+    mixed = sum(
+        share * each / (each.sum() + 1e-9) for share, each in zip(_MOMENT_SHARES, weights, strict=True)
+    )
+    return torch.multinomial(torch.as_tensor(mixed).flatten(), count, replacement=True)

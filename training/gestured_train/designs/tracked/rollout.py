@@ -22,8 +22,11 @@ Follow = Callable[[Tensor, Tensor, list[Tensor]], tuple[Tensor, list[Tensor]]]
 """From one step's crops and motion inputs, and a state, to complex `(run, 3)` corrections and a new state."""
 
 BATCHES_AT_ONCE = 16
-RUN_STEPS = (16, 32, 32, 64)
-"""Short runs teach how a track starts, and long ones what to remember."""
+RUN_STEPS = (12, 12, 12, 16, 32, 64)
+"""Short runs teach gestures and how a track starts, and long ones what to remember."""
+
+MIN_RUNS = 8
+MAX_EPISODES = 1024
 
 GUIDED_UNTIL = 0.12
 """The share of training during which crops are still put on the hand, ever less often."""
@@ -41,9 +44,9 @@ class Rollouts:
     def __call__(self, rng: Rng, count: int, progress: float) -> Iterator[Batch]:
         recipe, patches = self._recipe, self._recipe.data.patches
         available = int(patches.seconds * 1e6 / recipe.surface.step_us) - 2
-        steps = min(int(rng.choice(RUN_STEPS)), available, max(count // 2, 4))
+        steps = min(int(rng.choice(RUN_STEPS)), available, max(count // MIN_RUNS, min(RUN_STEPS)))
         runs = max(count // steps, 1)
-        episodes = min(runs * BATCHES_AT_ONCE, count * BATCHES_AT_ONCE // max(RUN_STEPS))
+        episodes = min(runs * BATCHES_AT_ONCE, MAX_EPISODES)
         shards = self._shards.draw(rng, math.ceil(max(episodes, 1) / patches.per_shard) + 1, progress)
         clips = cut_clips(shards, runs * BATCHES_AT_ONCE, steps, recipe.surface.step_us)
         cropper = Cropper(clips, recipe.crop_size, recipe.crop_palms)
