@@ -24,6 +24,8 @@ POSTURE_OUTPUTS = 2 * THUMB_MEASURES + 2 * len(LANDMARKS) + 2
 
 _CLOSURES = CLASSES.index(PINCH), CLASSES.index(DOUBLE_PINCH)
 _NEVER = -1e4
+_ALONG_INDEX, _OFF_INDEX = 4, 5
+"""Among the thumb's measures."""
 
 
 class View(NamedTuple):
@@ -115,20 +117,26 @@ def pose_losses(outputs: Outputs, batch: Batch, view: View) -> Losses:
     }
 
 
-def posture_loss(guesses: Tensor, batch: Batch, view: View) -> Tensor:
+def posture_losses(guesses: Tensor, batch: Batch, view: View) -> Losses:
     """Where the digits are says far more for each step than its class does, so features learn faster."""
     centre, palm, velocity = batch["pose"].unbind(dim=-1)
     landmarks = (batch["landmarks"][:-1] - centre[..., None]) / palm[..., None]
+    thumb, moves, known = batch["thumb"][:-1], batch["thumb_moves"][:-1].clone(), view.readable & view.seen
+    # Toward the wearer's left, as a swipe is named.
+    moves[..., _ALONG_INDEX] *= torch.where(batch["left"][:-1], -1, 1)
     targets = [
-        torch.asinh(batch["thumb"][:-1] * 5),
-        torch.asinh(batch["thumb_moves"][:-1] * 20),
+        torch.asinh(thumb * 5),
+        torch.asinh(moves * 20),
         2 * as_pairs(landmarks).flatten(2),
         torch.asinh(as_pairs((batch["velocity"][:-1] - velocity) / palm) * 30),
     ]
-    errors = huber(guesses - torch.cat(targets, dim=-1), 0.2).split(
-        [each.shape[-1] for each in targets], dim=-1
-    )
-    return torch.stack([masked_mean(each, view.readable & view.seen) for each in errors]).sum()
+    errors = huber(guesses - torch.cat(targets, dim=-1), 0.2)
+    parts = torch.split(errors, [each.shape[-1] for each in targets], dim=-1)
+    sliding = known & (thumb[..., _OFF_INDEX] < 0.1) & ~batch["closed"][:-1]
+    return {
+        "posture": torch.stack([masked_mean(each, known) for each in parts]).sum(),
+        "slide": 1.5 * masked_mean(parts[1][..., _ALONG_INDEX], sliding),
+    }
 
 
 def landmark_losses(cells: Tensor, batch: Batch, view: View, crop_palms: float) -> Losses:

@@ -35,7 +35,7 @@ class TrackedNetwork(Network):
         return (
             losses.gesture_losses(outputs, batch, view)
             | losses.pose_losses(outputs, batch, view)
-            | {"posture": losses.posture_loss(self.posture(outputs.hidden), batch, view)}
+            | losses.posture_losses(self.posture(outputs.hidden), batch, view)
             | {name: weight * loss for name, loss in landmarks.items()}
         )
 
