@@ -7,7 +7,7 @@ import pytest
 
 from gestured.recognition.tracking.grid import Cell, Detection, detections
 from gestured.recognition.tracking.pose import CropPose
-from gestured.recognition.tracking.tracks import LOCATE_EVERY, Tracks
+from gestured.recognition.tracking.tracks import Tracks
 
 WEST, MIDDLE, EAST = 60 + 170j, 160 + 60j, 250 + 170j
 
@@ -48,33 +48,43 @@ def test_one_new_hand_is_taken_up_at_each_step(tracks):
     assert [track.number for track in tracks.active] == [0, 1]
 
 
-@pytest.mark.parametrize(("chance", "followed"), [(0.4, [WEST]), (0.6, [WEST, EAST])])
+@pytest.mark.parametrize(("chance", "followed"), [(0.6, [WEST]), (0.8, [WEST, EAST])])
 def test_a_hand_beside_a_sure_one_must_be_likely(tracks, chance, followed):
     step(tracks, found(WEST))
     assert step(tracks, found(EAST, chance)) == followed
 
 
-def test_the_locator_rests_only_while_a_hand_is_sure(tracks):
-    due = []
-    for _ in range(2 * LOCATE_EVERY):
-        due.append(tracks.locator_is_due)
-        if due[-1]:
-            tracks.take_up([found(WEST)])
-        tracks.prune()
-    assert due == [True, False, False, False] * 2
-    tracks.take_up([found(WEST)])
-    tracks.active[0].presence = 0.5
-    assert tracks.locator_is_due
+def test_a_track_leans_toward_its_detection_and_keeps_its_own_velocity(tracks):
+    step(tracks, found(WEST))
+    tracks.take_up([Detection(1, CropPose(WEST + 10, 80j, 9 + 0j), left=False)])
+    centre, palm, velocity = tracks.active[0].pose
+    assert (centre, abs(palm), palm.imag / palm.real, velocity) == pytest.approx(
+        (WEST + 7, 71, 7 / 3, 0), 1e-4
+    )
+
+
+@pytest.mark.parametrize(("chance", "present"), [(0.8, False), (0.95, True)])
+def test_only_a_likely_detection_makes_a_hand_present(tracks, chance, present):
+    for _ in range(20):
+        step(tracks, found(WEST, chance))
+    assert (tracks.active[0].presence > 0.5) == present
+
+
+def test_a_crop_that_moves_but_is_never_confirmed_is_dropped(tracks):
+    step(tracks, found(WEST))
+    assert [step(tracks) for _ in range(28)][-2:] == [[], []]
 
 
 def test_a_still_hand_is_kept_for_the_stated_time(tracks):
     step(tracks, found(WEST))
+    tracks.active[0].activity = 0
     assert [step(tracks) for _ in range(30)] == [[WEST]] * 29 + [[]]
 
 
 def test_only_a_hand_that_has_long_been_still_gives_way_to_a_third(tracks):
     step(tracks, found(WEST))
-    step(tracks, found(EAST))
+    step(tracks, found(WEST), found(EAST))
+    tracks.active[0].activity = 0
     followed = [step(tracks, found(EAST), found(MIDDLE)) for _ in range(20)]
     assert (followed[5], followed[-1]) == ([WEST, EAST], [EAST, MIDDLE])
 
@@ -83,7 +93,7 @@ def test_only_a_hand_that_has_long_been_still_gives_way_to_a_third(tracks):
 def test_of_two_tracks_that_meet_the_older_stays_unless_in_doubt(tracks, presence, number):
     step(tracks, found(WEST))
     step(tracks, found(EAST))
-    tracks.active[0].presence, tracks.active[1].pose = presence, found(WEST + 10).pose
+    tracks.active[0].belief, tracks.active[1].pose = presence, found(WEST + 10).pose
     step(tracks)
     assert [track.number for track in tracks.active] == [number]
 

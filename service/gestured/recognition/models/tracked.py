@@ -18,6 +18,9 @@ from gestured.recognition.tracking.grid import TYPICAL_PALM_PX, detections
 from gestured.recognition.tracking.pose import CropPose, motion_inputs, next_pose
 from gestured.recognition.tracking.tracks import FIRST_HAND, LOST, HandTrack, Tracks
 
+BUSY_VALUE, BUSY_SHARE = 128, 0.01
+"""Something moves in a crop if this share of it is above a value that noise seldom reaches."""
+
 
 class TrackedDesign(Design):
     def __init__(self, networks: Networks) -> None:
@@ -45,8 +48,7 @@ class TrackedDesign(Design):
 
     def _read(self, planes: list[Bytes], events: Packed, weight: float) -> tuple[HandReading, ...]:
         tracks = self._tracks
-        if tracks.locator_is_due:
-            tracks.take_up(detections(self._locate(planes), FIRST_HAND))
+        tracks.take_up(detections(self._locate(planes), FIRST_HAND))
         if not tracks.active:
             self._networks.stopwatch.lap(Stage.CROP)
         readings = [self._read_hand(track, events, weight) for track in tracks.active]
@@ -71,7 +73,8 @@ class TrackedDesign(Design):
         scores, hand, correction, state = self._head.run(
             {"features": features, "motion": motion, "state": state}
         )
-        track.presence, left, closed = hand[0].tolist()
+        track.belief, left, closed = hand[0].tolist()
+        track.activity = min(np.count_nonzero(crop > BUSY_VALUE) / (BUSY_SHARE * crop.size), 1.0)
         track.pose = next_pose(pose, *correction[0].view(np.complex64).tolist())
         track.state = [*maps, state]
         track.age_steps += 1
@@ -82,7 +85,7 @@ class TrackedDesign(Design):
             track.number,
             "left" if left > 0.5 else "right",
             track.presence,
-            scores[0],
+            scores[0] * np.float32(track.trust),
             closed,
             Box(pose.centre.real, pose.centre.imag, abs(top)),
             edges_as_axes(top, top * 1j),

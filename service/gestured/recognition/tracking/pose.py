@@ -25,6 +25,14 @@ def next_pose(pose: CropPose[Any], shift: Any, speed_up: Any, turn: Any) -> Crop
     return CropPose(centre + velocity + shift * palm, palm * turn, velocity + speed_up * palm)
 
 
+def leaned(pose: CropPose[Any], toward: CropPose[Any], share: Any) -> CropPose[Any]:
+    """The pose moved by `share` of the way toward the locator's, which keeps small errors from adding up."""
+    heading = pose.palm / abs(pose.palm) * (1 - share) + toward.palm / abs(toward.palm) * share + 1e-6
+    palm_px = abs(pose.palm) + share * (abs(toward.palm) - abs(pose.palm))
+    centre = pose.centre + share * (toward.centre - pose.centre)
+    return CropPose(centre, heading / abs(heading) * palm_px, pose.velocity)
+
+
 def motion_inputs(pose: CropPose[Any], fresh: Any) -> list[Any]:
     """What stage 5 is told of a crop: its velocity, its size, and whether the locator has just placed it."""
     velocity = pose.velocity / pose.palm

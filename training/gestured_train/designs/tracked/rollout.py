@@ -10,7 +10,7 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from gestured.recognition.tracking.pose import CropPose, motion_inputs, next_pose
+from gestured.recognition.tracking.pose import CropPose, leaned, motion_inputs, next_pose
 from gestured_train.designs.tracked.clips import Clips, cut_clips, read_episodes
 from gestured_train.designs.tracked.crops import Cropper
 from gestured_train.learning.network import Batch
@@ -32,6 +32,7 @@ GUIDED_UNTIL = 0.12
 """The share of training during which crops are still put on the hand, ever less often."""
 
 LOST_PALMS = 1.1
+_LASTING_ERRORS, _PASSING_ERRORS = (0.1, 0.11, 0.2, 0), (0.12, 0.12, 0.3, 0)
 
 
 class Rollouts:
@@ -67,6 +68,11 @@ def roll_out(clips: Clips, cropper: Cropper, follow: Follow, guidance: float) ->
     guided = dice.chance(guidance) & truth["in_view"][:-1]
     restarts = dice.chance(torch.where(truth["in_view"][:-1], 0.015, 0.04))
     restarts[0] = True
+    # The locator is imitated. Much of its error lasts for as long as a hand lies the same way.
+    sightings = _displaced(
+        _displaced(true[:-1], Dice(runs, true.device), _LASTING_ERRORS), dice, _PASSING_ERRORS
+    )
+    leans = dice.uniform(0, 0.45) * (dice.chance(0.6) & truth["moving"][:-1] & truth["in_view"][:-1])
     # The network has seen these episodes before, so it follows them better than it will follow others.
     slips = dice.uniform() ** 12
     nudges = (
@@ -78,6 +84,7 @@ def roll_out(clips: Clips, cropper: Cropper, follow: Follow, guidance: float) ->
     pose, state = found[0], list[Tensor]()
     poses, motions, images = [], [], []
     for step in range(steps):
+        pose = torch.stack(leaned(CropPose(*pose), CropPose(*sightings[step]), leans[step]))
         fresh = restarts[step] | _is_lost(pose, true[step])
         pose = torch.where(fresh, found[step], torch.where(guided[step], guides[step], pose))
         current = CropPose(*pose)
