@@ -70,3 +70,27 @@ def smoke_with_bias(smoke):
         return folder
 
     return write
+
+
+@pytest.fixture(scope="session")
+def check_same_shard():
+    """A kernel that was just compiled may round unlike its cached copy, which moves a few events by 1 us."""
+    import numpy as np
+
+    from gestured.recognition.packing import TIME_SHIFT
+
+    def arrays(folder):
+        [file] = folder.glob("*.npz")
+        found = dict(np.load(file))
+        if (folder / "events.npy").exists():
+            cells = 1 << TIME_SHIFT
+            found["events"] = np.bincount(np.load(folder / "events.npy") % cells, minlength=cells)
+        return {name: values.astype(complex) for name, values in found.items()}
+
+    def check(one, other):
+        ours, theirs = arrays(one), arrays(other)
+        assert ours.keys() == theirs.keys()
+        for name, values in ours.items():
+            assert np.abs(values - theirs[name]).sum() <= 1e-4 * np.abs(values).sum(), name
+
+    return check

@@ -34,10 +34,6 @@ def recipe(tmp_path):
     return path
 
 
-def contents(folder):
-    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
 def torchrun(*arguments):
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]
@@ -53,15 +49,15 @@ def torchrun(*arguments):
 
 
 @pytest.mark.skipif(not find_spec("ray"), reason="needs the `cluster` extra")
-def test_two_ray_workers_give_the_same_shards_as_one_process(recipe, tmp_path):
+def test_two_ray_workers_give_the_same_shards_as_one_process(recipe, tmp_path, check_same_shard):
     options = ["--recipe", recipe, "--run", "two", "--ray", "local", "--workers", "2"]
     command = [sys.executable, "-m", "gestured_train", "simulate", *options]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stderr
     alone = Run(load_recipe(str(recipe)), tmp_path / "one")
     for purpose in TRAINING_SETS:
-        alone.simulate(purpose)
-    assert contents(tmp_path / "two") == contents(alone.folder) != {}
+        for shard in alone.simulate(purpose):
+            check_same_shard(shard, tmp_path / "two" / shard.relative_to(alone.folder))
 
 
 def test_torchrun_writes_one_bundle_that_runs(recipe, tmp_path):

@@ -72,10 +72,6 @@ def test_a_changed_setting_makes_stale_what_it_decides(tmp_path, change, redone)
     assert stale(names(load_recipe("smoke")), names(load_recipe(str(tmp_path / "mine.toml")))) == redone
 
 
-def test_a_shard_does_not_depend_on_the_process_that_made_it(smoke, tmp_path):
+def test_a_shard_does_not_depend_on_the_process_that_made_it(smoke, tmp_path, check_same_shard):
     (ours := Run(smoke.recipe, tmp_path)).simulate_shard("patches", 1)
-    contents = [
-        {path.name: path.read_bytes() for path in run.shard_folders("patches")[1].iterdir()}
-        for run in (smoke, ours)
-    ]
-    assert contents[0] == contents[1] != {}
+    check_same_shard(smoke.shard_folders("patches")[1], ours.shard_folders("patches")[1])
