@@ -10,6 +10,7 @@ import pytest
 from matplotlib.image import imread
 
 from gestured.recognition.models.bundle import read_bundle, write_bundle
+from gestured_train import recipe as recipes
 from gestured_train.recipe_files import RECIPES
 
 
@@ -88,6 +89,13 @@ def test_a_bundle_is_tested_in_its_own_world_and_a_longer_test_adds_only_its_new
     assert before.items() < kept().items() and len(kept()) == len(before) + 1
     code, _, errors = in_process(*arguments)
     assert code == 2 and "--force" in errors
+
+
+def test_a_format_1_bundle_is_tested_in_what_it_says_of_its_world(pytestconfig):
+    manifest = read_bundle(pytestconfig.rootpath / "tests/data/format1").manifest
+    own, tested = manifest.recipe, recipes.testing_recipe_of(manifest).model_dump(mode="json")
+    assert {key: tested["world"][key] for key in own["world"]} == own["world"]
+    assert (tested["data"]["test_idle"], tested["seed"]) == (own["data"]["test_idle"], manifest.seed)
 
 
 def continuing(folder, smoke, more=""):

@@ -121,4 +121,6 @@ def test_labels_of_another_time_are_refused(wearers, tune):
 
 def test_a_format_1_bundle_cannot_be_tuned(tune, pytestconfig):
     code, errors = tune(model=pytestconfig.rootpath / "tests/data/format1")
-    assert code == 2 and "is a bundle of format 1. It still runs" in errors
+    assert (
+        code == 2 and "is a bundle of format 1. It still runs" in errors and "gestured-train train" in errors
+    )

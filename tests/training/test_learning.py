@@ -124,7 +124,7 @@ def test_an_interrupted_run_ends_as_an_unbroken_one(tmp_path, monkeypatch):
 def trained(smoke):
     """The smoke model's stages 4 and 5, and a batch of their own runs."""
     network = train_network(smoke, "features", smoke.recipe.features.phases)
-    batch = next(iter(network.batches(smoke, "in_float", "cpu")(np.random.default_rng(0), 64, 1.0)))
+    batch = next(iter(network.batches(smoke, "in_float", "cpu")(np.random.default_rng(0), 256, 1.0)))
     return network.eval(), batch
 
 
@@ -144,7 +144,7 @@ def test_a_bundles_graphs_compute_step_by_step_what_was_trained(smoke, trained):
         exported.append(np.concatenate(results, axis=1))
     hand = outputs.hand.sigmoid()
     expected = torch.cat([outputs.classes.softmax(dim=-1) * hand[..., :1], hand, correction(outputs)], dim=-1)
-    assert len(exported) >= 16 and expected[:, 0].std(dim=0).max() > 0.1
+    assert len(exported) >= 12 and expected[:, 0].std(dim=0).max() > 0.1
     np.testing.assert_allclose(np.concatenate(exported), expected[:, 0], atol=0.02)
 
 

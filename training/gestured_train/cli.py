@@ -154,7 +154,7 @@ def evaluate(
     force: Force = False,
 ) -> None:
     """Score a bundle on unseen simulated wearers: write a report, and print its figures as JSON."""
-    from gestured.recognition.models.bundle import read_bundle
+    from gestured.recognition.models.bundle import FORMAT_VERSION, read_bundle
     from gestured_train.evaluate import evaluate
     from gestured_train.recipe import testing_recipe_of
 
@@ -163,7 +163,15 @@ def evaluate(
     if not (recipe or model):
         model = _finished(_open("default", run))
         run = model.parent
-    own = testing_recipe_of(read_bundle(model).manifest) if model and not recipe else None
+    own = None
+    if model and not recipe:
+        own = testing_recipe_of(manifest := read_bundle(model).manifest)
+        if manifest.format_version < FORMAT_VERSION:
+            complain(
+                f"warning: {model} was trained on an earlier simulator. Today's has views and pinches that "
+                "it never learnt, so it will score below its own report. `--recipe modest` is nearer",
+                "gestured-train",
+            )
     opened = _open(own or recipe or "default", run, workers, ray)
     sized = opened.recipe.with_shards(test_gestures=gesture_shards, test_idle=idle_shards)
     figures = evaluate(replace(opened, recipe=sized), model or _finished(opened), output or opened.report)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -29,7 +30,8 @@ _HAND_FIELDS = {
 
 def write_frames(folder: Path, episodes: Iterable[Episode], spec: SurfaceSpec) -> None:
     parts = [_hands(episode, spec.step_us) | {"coarse": _coarse(episode, spec)} for episode in episodes]
-    np.savez(folder / "frames.npz", **{name: np.stack([each[name] for each in parts]) for name in parts[0]})
+    stacked: dict[str, Any] = {name: np.stack([each[name] for each in parts]) for name in parts[0]}
+    np.savez(folder / "frames.npz", **stacked)
 
 
 def read_frames(folder: Path) -> dict[str, Array]:
@@ -51,7 +53,9 @@ def _hands(episode: Episode, step_us: int) -> dict[str, Array]:
     frames = step_us // FRAME_US
     starts = np.arange(episode.duration_us // step_us) * frames
     middles, ends = starts + frames // 2, starts + frames
-    columns = {name: np.zeros((len(starts), MAX_HANDS), kind) for name, kind in _HAND_FIELDS.items()}
+    columns: dict[str, Array] = {
+        name: np.zeros((len(starts), MAX_HANDS), kind) for name, kind in _HAND_FIELDS.items()
+    }
     # With no hand to follow, the first stands for something that looks like one.
     hands = episode.hands[episode.conditions.activity == "absent" :]
     for number, hand in enumerate(hands[:MAX_HANDS]):

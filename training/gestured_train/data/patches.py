@@ -5,6 +5,7 @@ Drawing only a window around the hand is several times as fast as drawing the wh
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -50,7 +51,8 @@ def write_patches(folder: Path, episodes: Iterable[Episode], rng: Rng) -> None:
         packed.append(pack(events))
         stored += len(events)
     np.save(folder / "events.npy", np.concatenate(packed))
-    np.savez(folder / "truth.npz", **{name: np.stack([each[name] for each in truths]) for name in truths[0]})
+    stacked: dict[str, Any] = {name: np.stack([each[name] for each in truths]) for name in truths[0]}
+    np.savez(folder / "truth.npz", **stacked)
 
 
 def read_patches(folder: Path) -> tuple[Packed, dict[str, Array]]:

@@ -2,6 +2,7 @@
 
 import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -69,7 +70,7 @@ def fit(
 
 def _optimisers(network: nn.Module, schedule: Schedule) -> list[torch.optim.Optimizer]:
     kernels = [weight for weight in network.parameters() if weight.ndim == 4]
-    groups = [
+    groups: list[dict[str, Any]] = [
         {"params": [weight for weight in network.parameters() if weight.ndim == 2]},
         {"params": [weight for weight in network.parameters() if weight.ndim < 2], "weight_decay": 0},
     ]

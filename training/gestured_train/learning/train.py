@@ -26,7 +26,7 @@ def train_together(run: Run) -> bool:
 
 def assemble(run: Run, in_float: bool = False) -> Bundle:
     """From the run's checkpoints. `in_float` takes the networks as they were before quantisation."""
-    graphs = []
+    graphs: list[bytes] = []
     for part in _PARTS:
         phases = getattr(run.recipe, part).phases
         before = [phase for phase in phases if phase != "quantised"]

@@ -35,7 +35,8 @@ def check_format(bundle: Bundle) -> None:
     if (version := bundle.manifest.format_version) != FORMAT_VERSION:
         raise ModelError(
             f"the model {bundle.manifest.name!r} is a bundle of format {version}. It still runs, but this "
-            "release cannot train it further: start from the shipped model, or train its recipe again"
+            "release cannot train it further. Make a bundle of format 2 with `gestured-train train`, and "
+            "give that as --model or starts_from"
         )
 
 

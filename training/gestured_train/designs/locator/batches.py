@@ -67,7 +67,7 @@ def _moved(samples: Batch) -> Batch:
     pixels = cell_centres(COARSE_SIDE, images.device) * SENSOR_SIDE / COARSE_SIDE - _MIDDLE
     sources = as_pairs(mirror((pixels - shift) / turn)) * 2 / SENSOR_SIDE
     images = functional.grid_sample(
-        images, sources.unflatten(1, (COARSE_SIDE, -1)), "nearest", "zeros", False
+        images, torch.unflatten(sources, 1, (COARSE_SIDE, -1)), "nearest", "zeros", False
     )
     centre, forearm = (
         mirror(samples[name] - _MIDDLE) * turn + shift + _MIDDLE for name in ("centre", "forearm")

@@ -66,8 +66,8 @@ def count_by_kernel(
     rows = zip(
         firsts.tolist(), ends.tolist(), start_ms.tolist(), numbers.T.contiguous().numpy(), counts, strict=True
     )
-    for first, end, *arguments in rows:
-        add_counts(packed[first:end], *arguments)
+    for first, end, since_ms, own, counted in rows:
+        add_counts(packed[first:end], since_ms, own, counted)
     return torch.from_numpy(counts)
 
 

@@ -155,7 +155,7 @@ def landmark_losses(cells: Tensor, batch: Batch, view: View, crop_palms: float) 
     total = closeness.sum(dim=2)
     visible = (view.readable & batch["moving"][:-1])[..., None] & (total > 0.5)
     shares = closeness / (total[:, :, None] + 1e-6)
-    where, across, down = cells.flatten(2, 3).split(count, dim=-1)
+    where, across, down = torch.split(cells.flatten(2, 3), count, dim=-1)
     moves = torch.asinh(as_pairs((batch["landmark_moves"][:-1] - velocity) / palm) * 25)
     guesses = torch.stack([(shares * across).sum(dim=2), (shares * down).sum(dim=2)], dim=-1)
     return {

@@ -46,7 +46,7 @@ class TrackedNetwork(Network):
         outputs, hidden = self.head.read(
             maps[-1].flatten(2).float(), motion[None], state[-1] if state else None
         )
-        return torch.view_as_complex(correction(outputs)[0].unflatten(-1, (3, 2))), [*maps, hidden]
+        return torch.view_as_complex(correction(outputs)[0].view(-1, 3, 2)), [*maps, hidden]
 
     def batches(self, run: Run, phase: Phase, device: str) -> Batches:
         return Rollouts(run, device, self.follow)
