@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 from importlib.metadata import version
 
 import pytest
@@ -97,7 +98,9 @@ main()
 )
 def test_a_signal_during_the_first_import(name, number, status, goes_on):
     command = [sys.executable, "-c", SIGNAL_AT_IMPORT.format(number=int(number)), name, "--help"]
-    result = subprocess.run(command, capture_output=True, text=True)
+    # A shell's background job starts with SIGINT ignored, and would hand that down.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    result = subprocess.run(command, capture_output=True, text=True, preexec_fn=heed)
     assert (result.returncode, result.stderr, "Usage" in result.stdout) == (status, "", goes_on)
 
 

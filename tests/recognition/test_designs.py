@@ -16,18 +16,30 @@ from gestured.recognition.surface import Surface, downsample, stack
 from gestured.tools.labels import labels_path, read_labels
 
 FORMAT_1 = Path(__file__).parents[1] / "data" / "format1"
+RECORDINGS = {DEFAULT_MODEL: DEMO_RECORDING, FORMAT_1: FORMAT_1.with_suffix(".raw")}
+"""Each bundle's demo: a simulated left hand that makes every gesture."""
+
 NO_EVENTS = np.zeros(0, np.uint32)
 IN_MIRROR = {"swipe_left": "swipe_right", "swipe_right": "swipe_left"}
 
 
-@pytest.fixture(scope="module", params=[DEFAULT_MODEL, FORMAT_1], ids=["shipped", "format 1"])
-def model(request):
-    return Model.load(request.param, "cpu")
+@pytest.fixture(scope="module", params=RECORDINGS, ids=["shipped", "format 1"])
+def folder(request):
+    return request.param
 
 
 @pytest.fixture(scope="module")
-def demo():
-    return np.concatenate(list(read_raw(DEMO_RECORDING)))
+def model(folder):
+    return Model.load(folder, "cpu")
+
+
+@pytest.fixture(scope="module")
+def demo(folder):
+    return events_of(RECORDINGS[folder])
+
+
+def events_of(path):
+    return np.concatenate(list(read_raw(path)))
 
 
 def gestures_of(model, events):
@@ -36,8 +48,8 @@ def gestures_of(model, events):
 
 
 @pytest.mark.parametrize("mirrored", [False, True])
-def test_both_swipes_of_both_hands_run_the_wearers_way(model, demo, mirrored):
-    events, made = demo.copy(), [label.gesture for label in read_labels(labels_path(DEMO_RECORDING))]
+def test_both_swipes_of_both_hands_run_the_wearers_way(folder, model, demo, mirrored):
+    events, made = demo.copy(), [label.gesture for label in read_labels(labels_path(RECORDINGS[folder]))]
     assert set(IN_MIRROR) <= set(made)
     if mirrored:
         events["x"], made = 319 - events["x"], [IN_MIRROR.get(name, name) for name in made]
@@ -46,8 +58,8 @@ def test_both_swipes_of_both_hands_run_the_wearers_way(model, demo, mirrored):
     assert {gesture.hand for gesture in found} == {"right" if mirrored else "left"}
 
 
-def test_a_format_1_bundle_gives_the_gestures_that_it_gave_when_released(demo):
-    found = gestures_of(Model.load(FORMAT_1, "cpu"), demo)
+def test_a_format_1_bundle_gives_the_gestures_that_it_gave_when_released():
+    found = gestures_of(Model.load(FORMAT_1, "cpu"), events_of(RECORDINGS[FORMAT_1]))
     assert [(each.gesture, each.t_us) for each in found] == [
         ("double_pinch", 1760000),
         ("pinch", 4880000),
@@ -63,7 +75,7 @@ def test_a_format_1_bundle_is_written_back_whole(tmp_path):
     assert all(np.array_equal(new.layers[name], old.layers[name]) for name in old.layers)
 
 
-def test_a_format_1_bundle_of_the_helios_design_scores_each_step_afresh(demo):
+def test_a_format_1_bundle_of_the_helios_design_scores_each_step_afresh():
     old = read_bundle(FORMAT_1)
     # Its graph must take surfaces alone, so the locator's stands in.
     manifest = old.manifest.model_copy(update={"design": "helios", "hands": 1, "crop_size": 64})
@@ -74,7 +86,7 @@ def test_a_format_1_bundle_of_the_helios_design_scores_each_step_afresh(demo):
     }
     graphs = dict.fromkeys(old.graphs, old.graphs[LOCATOR_GRAPH])
     reader = HandReader(Model(replace(old, manifest=manifest, graphs=graphs, layers=layers), "cpu"))
-    hands = [hand for step in reader.steps(demo) for hand in step.hands]
+    hands = [hand for step in reader.steps(events_of(RECORDINGS[FORMAT_1])) for hand in step.hands]
     assert len(hands) > 50
     for hand in hands:
         np.testing.assert_allclose(hand.scores, hand.presence * np.exp(bias) / np.exp(bias).sum(), rtol=1e-5)
