@@ -58,17 +58,22 @@ def _moved(samples: Batch) -> Batch:
     dice = Dice((len(images), 1), images.device)
     free, mirrored = dice.chance(0.5), dice.chance(0.5)
     angle = torch.where(free, dice.uniform(0, 4), dice.uniform(0, 4).floor()) * math.pi / 2
-    turn = torch.polar((dice.uniform(-0.2, 0.3) * free).exp(), angle)
-    shift = dice.vector() * torch.where(free, 30, 4)
+    turn = torch.polar((dice.uniform(-0.25, 0.55) * free).exp(), angle)
 
     def mirror(vectors: Tensor) -> Tensor:
         return torch.where(mirrored, -vectors.conj(), vectors)
 
+    # Enlarging keeps the first hand about as far from the middle as it was.
+    first = mirror(samples["centre"][:, :1] - _MIDDLE) * samples["in_view"][:, :1]
+    shift = dice.vector() * torch.where(free, 30, 4) - first * turn * (1 - 1 / turn.abs()).clamp(min=0)
+
     pixels = cell_centres(COARSE_SIDE, images.device) * SENSOR_SIDE / COARSE_SIDE - _MIDDLE
     sources = as_pairs(mirror((pixels - shift) / turn)) * 2 / SENSOR_SIDE
-    images = functional.grid_sample(
-        images, torch.unflatten(sources, 1, (COARSE_SIDE, -1)), "nearest", "zeros", False
+    sources = torch.unflatten(sources, 1, (COARSE_SIDE, -1))
+    blocky, smooth = (
+        functional.grid_sample(images, sources, mode, "zeros", False) for mode in ("nearest", "bilinear")
     )
+    images = torch.where((turn.abs() > 1.15)[..., None, None], smooth, blocky)
     centre, forearm = (
         mirror(samples[name] - _MIDDLE) * turn + shift + _MIDDLE for name in ("centre", "forearm")
     )

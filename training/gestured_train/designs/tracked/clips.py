@@ -18,7 +18,7 @@ from gestured_train.learning.tensors import Dice, on_device, top_edge
 from gestured_train.simulation.performer import FRAME_US
 
 _PACES = (0.8, 0.9, 0.9, 1, 1, 1, 1, 1.1, 1.1, 1.2)
-_STRETCH = 0.04
+_STRETCH = 0.055
 _MOMENT_SHARES = (0.45, 0.25, 0.3)
 """Of the runs, those placed at a stroke, at any movement of the thumb or fingertips, and anywhere."""
 

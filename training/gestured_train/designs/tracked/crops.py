@@ -31,6 +31,9 @@ class Cropper:
         )
         self._scenes = torch.multinomial(empty + 1e-9, runs, replacement=True)
         self._scene_weight = dice.uniform(0.1, 0.8) * dice.chance(0.15) * empty[self._scenes, None, None]
+        # No two sensors have the same keen and dull pixels.
+        grain = Dice((runs, size * size, 1), device).normal() * dice.uniform(0, 0.45) * dice.chance(0.5)
+        self._grain = grain.exp()
 
     def __call__(self, step: int, pose: CropPose[Tensor]) -> Tensor:
         """uint8 `(run, row, column, channel)`."""
@@ -50,7 +53,7 @@ class Cropper:
             else count_by_kernel(*arguments)
         )
         counts = counts[:, 1:-1, 1:-1].flatten(1, 2) @ self._mixing
-        counts.addcmul_(counts[self._scenes], self._scene_weight)
+        counts.addcmul_(counts[self._scenes], self._scene_weight).mul_(self._grain)
         images: Tensor = squash(counts).byte().unflatten(1, (size, size))
         return images
 

@@ -19,6 +19,9 @@ ANSWER_WORTH = {-1: 0.1, 0: 1.0, 1: 0.85, 2: 0.45}
 READABLE_PALMS, LOST_PALMS = 0.55, 0.95
 """How far off a crop may be and still show a gesture, and how far off it no longer shows the hand."""
 
+READABLE_RATIO = 1.8
+"""How many times too large or too small a crop may be and still show a gesture."""
+
 LANDMARK_OUTPUTS = 3 * len(LANDMARKS)
 POSTURE_OUTPUTS = 2 * THUMB_MEASURES + 2 * len(LANDMARKS) + 2
 
@@ -41,7 +44,8 @@ def view_of(batch: Batch) -> View:
     centre, palm = batch["centre"][:-1], batch["palm"][:-1]
     off, in_view = ((batch["pose"][..., 0] - centre) / palm).abs(), batch["in_view"][:-1]
     seen = (batch["moving"][:-1] & in_view).cumsum(dim=0) > 0
-    return View(in_view & (off < READABLE_PALMS), ~in_view | (off > LOST_PALMS), seen)
+    fits = (batch["pose"][..., 1] / palm).abs().log().abs() < math.log(READABLE_RATIO)
+    return View(in_view & fits & (off < READABLE_PALMS), ~in_view | (off > LOST_PALMS), seen)
 
 
 def stroke_loss(logits: Tensor, strokes: Tensor, readable: Tensor) -> Tensor:

@@ -72,7 +72,9 @@ def roll_out(clips: Clips, cropper: Cropper, follow: Follow, guidance: float) ->
     sightings = _displaced(
         _displaced(true[:-1], Dice(runs, true.device), _LASTING_ERRORS), dice, _PASSING_ERRORS
     )
-    leans = dice.uniform(0, 0.45) * (dice.chance(0.6) & truth["moving"][:-1] & truth["in_view"][:-1])
+    # Some runs get no help from it, so that the network learns to hold a hand alone.
+    helped = dice.chance(Dice(runs, true.device).uniform(-0.2, 0.9))
+    leans = dice.uniform(0, 0.6) * (helped & truth["moving"][:-1] & truth["in_view"][:-1])
     # The network has seen these episodes before, so it follows them better than it will follow others.
     slips = dice.uniform() ** 12
     nudges = (
@@ -104,7 +106,8 @@ def roll_out(clips: Clips, cropper: Cropper, follow: Follow, guidance: float) ->
 def _locator_errors(dice: Dice) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     roughness = dice.uniform(0.4, 1.8)
     heading = torch.where(dice.chance(0.15), 2.0, 0.3 * roughness)
-    return 0.17 * roughness, 0.16 * roughness, heading, 0.4 * roughness
+    size = torch.where(dice.chance(0.15), 0.5, 0.16 * roughness)
+    return 0.17 * roughness, size, heading, 0.4 * roughness
 
 
 def _displaced(true: Tensor, dice: Dice, errors: tuple[Tensor | float, ...]) -> Tensor:
@@ -122,5 +125,5 @@ def _displaced(true: Tensor, dice: Dice, errors: tuple[Tensor | float, ...]) -> 
 
 def _is_lost(pose: Tensor, true: Tensor) -> Tensor:
     ratio = (pose[1] / true[1]).abs()
-    held = ((pose[0] - true[0]).abs() < LOST_PALMS * true[1].abs()) & (ratio > 0.45) & (ratio < 2)
+    held = ((pose[0] - true[0]).abs() < LOST_PALMS * true[1].abs()) & (ratio > 0.33) & (ratio < 2.5)
     return ~held
