@@ -45,7 +45,9 @@ class _Code:
 
     def __init__(self, context: Any, builder: Any, signature: Any) -> None:
         self.context, self.builder, self.signature = context, builder, signature
-        self.has_avx512 = "+avx512cd" in context.codegen().magic_tuple()[2]
+        features = context.codegen().magic_tuple()[2]
+        self.has_avx512 = "+avx512cd" in features
+        self.has_only_avx2 = "+avx2" in features and not self.has_avx512
 
     def spread(self, value: Any) -> Any:
         """An integer in every lane. Lanes and flags stay as they are."""
@@ -57,6 +59,22 @@ class _Code:
     def pick(self, first: Any, places: Any, second: Any = None) -> Any:
         indices = ir.VectorType(_WORD, len(places))(list(places))
         return self.builder.shuffle_vector(first, second or first, indices)
+
+    def transposed(self, rows: list[Any]) -> list[Any]:
+        """Each four lanes of the rows are a matrix. For AVX2, whose quick shuffles keep to four lanes."""
+        zips = [[n & 12 | half + n % 4 // 2 | n % 2 * LANES for n in range(LANES)] for half in (0, 2)]
+        for _ in range(2):
+            rows = [self._opaque(row) for row in rows]
+            rows = [self.pick(rows[pair], places, rows[pair + 2]) for pair in (0, 1) for places in zips]
+        return rows
+
+    def _opaque(self, lanes: Any) -> Any:
+        """Through an empty instruction, so that LLVM does not merge quick shuffles into slow ones."""
+        low, high = (
+            self.builder.asm(ir.FunctionType(half.type, [half.type]), "", "=x,0", [half], side_effect=False)
+            for half in (self.pick(lanes, range(start, start + LANES // 2)) for start in (0, LANES // 2))
+        )
+        return self.pick(low, range(LANES), high)
 
     def call(self, name: str, result: Any, *values: Any) -> Any:
         kind = ir.FunctionType(result, [value.type for value in values])
@@ -150,7 +168,11 @@ def load(code: _Code, array: Any, index: Any) -> Any:
     values = builder.load(builder.select(whole, builder.bitcast(address, padded.type), padded), align=1)
     if columns == 1:
         return builder.zext(values, _WORDS) if size < 4 else values
-    words = [code.pick(values, range(column, LANES * columns, columns)) for column in range(columns)]
+    if columns == 4 and code.has_only_avx2:
+        places = [n // 4 * LANES + n % 4 for n in range(LANES)]
+        words = code.transposed([code.pick(values, [4 * item + n for n in places]) for item in range(4)])
+    else:
+        words = [code.pick(values, range(column, LANES * columns, columns)) for column in range(columns)]
     return code.context.make_tuple(builder, code.signature.return_type, words)
 
 
@@ -178,8 +200,10 @@ def store_rows(code: _Code, array: Any, index: Any, wanted: Flags, *columns: Lan
             code.write(rows, address)
         else:
             bits = builder.shl(code.bits(wanted), _SIZE(4))
+            turned = code.transposed(words) if code.has_only_avx2 else []
             for lane in range(LANES):
-                code.write(code.pick(rows, range(4 * lane, 4 * lane + 4)), address)
+                source, start = (turned[lane % 4], lane & 12) if turned else (rows, 4 * lane)
+                code.write(code.pick(source, range(start, start + 4)), address)
                 address = builder.gep(address, [builder.and_(builder.lshr(bits, _SIZE(lane)), _SIZE(16))])
     return code.context.get_dummy_value()
 

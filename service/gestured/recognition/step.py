@@ -32,6 +32,8 @@ class HandReading:
     features: Bytes | Floats
     """What stage 4 made of the crop."""
     crop: Bytes
+    motion: Floats | None = None
+    """What stage 5 was told of the crop's movement, if the design tells it any."""
 
 
 @dataclass(frozen=True, slots=True)

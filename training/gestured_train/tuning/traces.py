@@ -8,13 +8,11 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from gestured.recognition.models.bundle import HEAD_GRAPH, Bundle
+from gestured.recognition.models.bundle import Bundle
 from gestured.recognition.models.model import Model
-from gestured.recognition.models.providers import Graph
 from gestured.recognition.reader import HandReader
 from gestured.recognition.step import Step
 from gestured.recognition.tracking.counts import CHANNELS
-from gestured.recognition.tracking.tracks import LOST
 from gestured_train.designs.tracked.head import MOTION_INPUTS
 from gestured_train.simulation.geometry import Array
 from gestured_train.tuning.clips import Clip
@@ -33,20 +31,6 @@ class Traces:
     """Steps at which a gesture may be right, though no window says so."""
 
 
-class _MotionRecorder(Graph):
-    """Stage 5, noting the motion input of each hand that it goes on to report."""
-
-    def __init__(self, graph: bytes) -> None:
-        super().__init__(graph, "cpu")
-        self.motions: list[Array] = []
-
-    def run(self, inputs: dict[str, Array]) -> list[Array]:
-        outputs = super().run(inputs)
-        if outputs[1][0, 0] >= LOST:
-            self.motions.append(inputs["motion"][0])
-        return outputs
-
-
 def step_dtype(classes: int) -> np.dtype[Any]:
     whole = [(name, np.int64) for name in ("track", "t_us", "crop")]
     return np.dtype([*whole, ("motion", np.float32, MOTION_INPUTS), ("scores", np.float32, classes)])
@@ -55,19 +39,19 @@ def step_dtype(classes: int) -> np.dtype[Any]:
 def trace(clips: Sequence[Clip], bundle: Bundle, file: Path) -> Traces:
     """The crops go into `file`, since an hour of them is most of a gigabyte."""
     manifest, model = bundle.manifest, Model(bundle, "cpu")
-    model.graphs[HEAD_GRAPH] = recorder = _MotionRecorder(bundle.graphs[HEAD_GRAPH])
     parts, windows, unsure, stored, tracks = [], [], [], 0, 0
     with file.open("wb") as crops:
         for clip in tqdm(clips, "reading"):
             rows, moving_us, numbers = list[tuple[object, ...]](), list[int](), dict[int, int]()
             for step in _steps(clip, HandReader(model)):
                 moving_us += [] if step.still else [step.t_us]
-                for hand, motion in zip(step.hands, recorder.motions, strict=True):
+                for hand in step.hands:
+                    motion = hand.motion
+                    assert motion is not None
                     if motion[-1] or hand.track not in numbers:
                         numbers[hand.track], tracks = tracks, tracks + 1
                     rows.append((numbers[hand.track], step.t_us, stored + len(rows), motion, hand.scores))
                     crops.write(hand.crop.tobytes())
-                recorder.motions.clear()
             steps = np.array(rows, step_dtype(len(manifest.classes)))
             steps = steps[steps["track"].argsort(kind="stable")]
             placed, doubtful = place_labels(clip.labels, steps, np.array(moving_us), manifest.classes)

@@ -48,7 +48,8 @@ class TrackedDesign(Design):
 
     def _read(self, planes: list[Bytes], events: Packed, weight: float) -> tuple[HandReading, ...]:
         tracks = self._tracks
-        tracks.take_up(detections(self._locate(planes), FIRST_HAND))
+        if tracks.due:
+            tracks.take_up(detections(self._locate(planes), FIRST_HAND))
         if not tracks.active:
             self._networks.stopwatch.lap(Stage.CROP)
         readings = [self._read_hand(track, events, weight) for track in tracks.active]
@@ -92,4 +93,5 @@ class TrackedDesign(Design):
             abs(pose.palm),
             features.reshape(-1),
             crop,
+            motion[0],
         )

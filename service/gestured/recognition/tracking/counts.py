@@ -72,7 +72,8 @@ def project(x: Any, y: Any, ms: Any, m: Any) -> tuple[Any, Any, Any]:
 @register_jitable
 def squash(density: Any) -> Any:
     """From events for each sensor pixel to a value below 256, which one pixel's burst cannot swamp."""
-    return density * f32(255) / (density + f32(1)) + f32(0.5)
+    # One event a pixel gives 127.5, which a processor's quick division may leave just short.
+    return density * f32(255) / (density + f32(1)) + f32(0.501)
 
 
 @kernel

@@ -21,7 +21,7 @@ FIRST_HAND, NEXT_HAND = 0.5, 0.7
 SURE, LOST = 0.7, 0.1
 """A track's presence above which it is sure, and below which it ends."""
 
-LEAN = 0.7
+LEAN = 0.3
 """How far a track moves toward a certain detection of its hand."""
 
 SHARPNESS = 8
@@ -38,6 +38,9 @@ STILL_STEPS = 12
 
 SAME_HAND_PALMS, SAME_PLACE_PALMS = 1.2, 0.7
 """How near to a track a detection is of its hand, and how near two tracks are on one hand."""
+
+SETTLED_STEPS, LOCATE_EVERY = 3, 3
+"""With a sure hand that has been followed for so long, the locator runs only at every third step."""
 
 MIN_PALM_PX, MAX_PALM_PX = 16, 190
 
@@ -90,16 +93,23 @@ class HandTrack:
 
 
 class Tracks:
-    """Each step: `take_up` the locator's detections, read each of `active`, and `prune`."""
+    """Each step: `take_up` the locator's detections if it is `due`, read each of `active`, and `prune`."""
 
     def __init__(self, most: int, memory_steps: int) -> None:
         self.active: list[HandTrack] = []
         self._most, self._memory_steps = most, memory_steps
         self._numbers = count()
+        self._unlocated_steps = 0
+
+    @property
+    def due(self) -> bool:
+        return self._unlocated_steps >= LOCATE_EVERY or not any(
+            track.presence >= SURE and track.age_steps >= SETTLED_STEPS for track in self.active
+        )
 
     def take_up(self, detections: Iterable[Detection]) -> None:
         """At most one new hand a step, which bounds the cost of a scene full of things like hands."""
-        others = list(detections)
+        others, self._unlocated_steps = list(detections), 0
         for track in self.active:
             near = [found for found in others if track.is_near(found.pose, SAME_HAND_PALMS)]
             others = [found for found in others if found not in near]
@@ -118,6 +128,7 @@ class Tracks:
 
     def prune(self) -> None:
         """End a step. Of two tracks on one hand, the older stays unless it is in doubt."""
+        self._unlocated_steps += 1
         for track in self.active:
             track.unconfirmed_steps += 1
         self.active = [
