@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from llvmlite import binding
 
 HELPER = """
 from gestured.kernels import inlined
@@ -58,9 +59,14 @@ def test_kernels_run_where_nothing_can_be_written(start, tmp_path):
     assert start(home=tmp_path / "__pycache__") == ["21", "0"]
 
 
-def test_a_processor_without_wide_vectors_decodes_and_paints_alike_with_bounds_checked(pytestconfig):
+@pytest.mark.parametrize("features", ["", "+avx2"])
+def test_a_processor_with_narrower_vectors_decodes_and_paints_alike_with_bounds_checked(
+    pytestconfig, features
+):
+    if features and not binding.get_host_cpu_features().get("avx2"):
+        pytest.skip("this processor has no AVX2")
     tests = ["tests/sources/test_evt2.py", "tests/sources/test_evt3.py", "tests/reader/test_reader.py"]
-    settings = {"NUMBA_CPU_NAME": "generic", "NUMBA_BOUNDSCHECK": "1"}
+    settings = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": features, "NUMBA_BOUNDSCHECK": "1"}
     command = [
         sys.executable,
         "-m",

@@ -59,7 +59,7 @@ def test_a_track_leans_toward_its_detection_and_keeps_its_own_velocity(tracks):
     tracks.take_up([Detection(1, CropPose(WEST + 10, 80j, 9 + 0j), left=False)])
     centre, palm, velocity = tracks.active[0].pose
     assert (centre, abs(palm), palm.imag / palm.real, velocity) == pytest.approx(
-        (WEST + 7, 71, 7 / 3, 0), 1e-4
+        (WEST + 3, 59, 3 / 7, 0), 1e-4
     )
 
 
@@ -105,3 +105,16 @@ def test_a_track_that_cannot_be_a_hand_ends(tracks, change):
     step(tracks, found(WEST))
     tracks.active[0].pose = tracks.active[0].pose._replace(**change)
     assert step(tracks) == []
+
+
+@pytest.mark.parametrize(("belief", "located"), [(1, [0, 1, 2, 5, 8]), (0.5, list(range(10)))])
+def test_the_locator_rests_only_while_a_hand_is_sure(tracks, belief, located):
+    steps = []
+    for number in range(10):
+        if tracks.due:
+            tracks.take_up([found(WEST)])
+            steps.append(number)
+        tracks.active[0].belief = belief
+        tracks.active[0].age_steps += 1
+        tracks.prune()
+    assert steps == located

@@ -158,3 +158,12 @@ def test_with_no_hand_a_decoy_stays_on_the_sensor():
         assert not decoy.in_view.any()
         assert 0 < decoy.centre.min() <= decoy.centre.max() < 320
         assert episode.gestures == []
+
+
+def test_a_video_loses_the_detail_of_its_shadows():
+    episode = episode_of(3, video_chance=1, sensor=QUIET)
+    counts = []
+    for black in (0.001, 0.025):
+        episode.footage = replace(episode.footage, black=black, gains=episode.footage.gains * 0 + 0.02)
+        counts.append(len(events_of(episode)))
+    assert counts[1] < counts[0] / 3

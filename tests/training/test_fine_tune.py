@@ -7,11 +7,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from gestured.assets import DEFAULT_MODEL
 from gestured.recognition.models.bundle import BOX_GRAPH, LOCATOR_GRAPH, read_bundle
 from gestured.recognition.models.model import Model
+from gestured.recognition.reader import HandReader
 from gestured.tools.labels import Label, labels_path, read_labels, write_labels
 from gestured_train.data.recordings import write_recording
 from gestured_train.simulation.episode import Episode
+from gestured_train.simulation.settings import World
+from gestured_train.tuning.clips import read_clips
+from gestured_train.tuning.traces import trace
 
 WEARERS = ("ann", "bob", "cho", "dev", "eli", "fay")
 
@@ -124,3 +129,17 @@ def test_a_format_1_bundle_cannot_be_tuned(tune, pytestconfig):
     assert (
         code == 2 and "is a bundle of format 1. It still runs" in errors and "gestured-train train" in errors
     )
+
+
+def test_each_traced_step_has_its_own_crop_and_motion_though_weak_tracks_go_unreported(tmp_path):
+    write_recording(tmp_path / "work.raw", Episode(World(bystander_chance=1), [4], 8, "handling"))
+    write_labels(tmp_path / "work.labels.csv", [])
+    reader = HandReader(Model.load(DEFAULT_MODEL, "cpu"))
+    [clip] = read_clips(tmp_path, reader, None)
+    steps = [*(step for events in clip.events() for step in reader.steps(events)), *reader.last_steps()]
+    hands = [hand for step in steps for hand in step.hands]
+    traces = trace([clip], read_bundle(DEFAULT_MODEL), tmp_path / "crops")
+    rows = np.sort(traces.steps, order="crop")
+    assert len(hands) > 50
+    np.testing.assert_array_equal(traces.crops, [hand.crop for hand in hands])
+    np.testing.assert_allclose(64 * rows["motion"][:, 2], [hand.palm_px for hand in hands], rtol=1e-5)

@@ -111,3 +111,21 @@ def test_a_removed_setting_names_its_upgrade(recipe_of, key, value, upgrade):
     with pytest.raises(GesturedError, match=f"earlier release.*delete {key}: .*{upgrade}"):
         recipe_of(f'extends = "default"\n{key} = {value}')
     assert recipe_of(f'extends = "default"\n{key} = false') == load_recipe("default")
+
+
+def test_an_emphasis_changes_the_world_of_its_share_of_one_set(recipe_of):
+    recipe = recipe_of("""
+        extends = "smoke"
+        data.frames = { per_shard = 60, seconds = 1, emphasis = { share = 0.25, world.video_chance = 1 } }
+        data.patches = { per_shard = 10, seconds = 1 }
+    """)
+    frames, patches = (
+        [each.conditions for each in recipe.episodes(name, 0)] for name in ("frames", "patches")
+    )
+    assert 7 <= sum(each.video for each in frames) <= 24 and not any(each.video for each in patches)
+    assert all(each.lux >= 500 for each in frames)
+
+
+def test_a_fault_in_an_emphasis_is_named(recipe_of):
+    with pytest.raises(GesturedError, match=r"data\.frames\.emphasis.*palm_size"):
+        recipe_of('extends = "smoke"\ndata.frames.emphasis = { share = 0.5, world.palm_size = 3 }')

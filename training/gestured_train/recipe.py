@@ -24,13 +24,28 @@ from gestured_train.simulation.activity import Activity
 from gestured_train.simulation.episode import Episode, pick_activity
 from gestured_train.simulation.gestures import CLASSES, HELPERS
 from gestured_train.simulation.performer import FRAME_US
-from gestured_train.simulation.settings import Strict, World
+from gestured_train.simulation.settings import Chance, Strict, World
 
 Layer = tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt]
 """A convolution's channels, kernel, stride and dilation."""
 
 Phase = Literal["in_float", "rotated", "quantised"]
 PHASES: tuple[Phase, ...] = get_args(Phase)
+
+
+class Emphasis(Strict):
+    """So large a `share` of a set comes from a narrower world, which `world` gives as changes."""
+
+    share: Chance
+    world: dict[str, Any]
+
+    def applied_to(self, world: World) -> World:
+        return World.model_validate(overlaid(world.model_dump(), self.world))
+
+    @model_validator(mode="after")
+    def _check_world(self) -> Self:
+        self.applied_to(World())
+        return self
 
 
 class Episodes(Strict):
@@ -40,6 +55,7 @@ class Episodes(Strict):
     per_shard: PositiveInt
     seconds: float = Field(ge=1, le=120)
     activities: dict[Activity, PositiveFloat] = Field(min_length=1)
+    emphasis: Emphasis | None = None
 
 
 class Data(Strict):
@@ -156,8 +172,11 @@ class Recipe(Strict):
         episodes: Episodes = getattr(self.data, purpose)
         for number in range(episodes.per_shard):
             seed = [self.seed, zlib.crc32(purpose.encode()), shard, number]
-            activity = pick_activity(np.random.default_rng([*seed, 2]), episodes.activities)
-            yield Episode(self.world, seed, episodes.seconds, activity)
+            rng, world = np.random.default_rng([*seed, 2]), self.world
+            activity = pick_activity(rng, episodes.activities)
+            if episodes.emphasis and rng.random() < episodes.emphasis.share:
+                world = episodes.emphasis.applied_to(world)
+            yield Episode(world, seed, episodes.seconds, activity)
 
 
 def compared_recipes() -> list[str]:

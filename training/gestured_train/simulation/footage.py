@@ -28,12 +28,15 @@ class Footage:
     """The exposure at each frame."""
     white: float = np.inf
     """The radiance at which the picture burns out."""
+    black: float = 0.0
+    """A radiance that is added everywhere, so that shadows lose their detail."""
     picture: Window = WHOLE_SENSOR
     """The part of the sensor that the picture fills. The rest never changes."""
 
     def frames(self, renderer: Renderer, windows: Sequence[Window]) -> Iterator[Array]:
         """An image for each of `windows`, valid inside it and until the next."""
         earlier, later, image = np.zeros((3, SENSOR_SIDE, SENSOR_SIDE), f32)
+        levels = f32(self.black), f32(min(self.white, 1e6))
         for before, key, after in zip(
             [0, *self.keys], self.keys, [*self.keys[1:], self.keys[-1]], strict=False
         ):
@@ -45,9 +48,7 @@ class Footage:
             for frame in range(before + (key > 0), min(key + 1, len(windows))):
                 share, gain = (frame - before) / (key - before) if key else 1, self.gains[frame]
                 weights = f32((1 - share) * gain), f32(share * gain)
-                _blend(
-                    earlier, later, weights, f32(min(self.white, 1e6)), windows[frame], self.picture, image
-                )
+                _blend(earlier, later, weights, levels, windows[frame], self.picture, image)
                 yield image
 
 
@@ -74,7 +75,7 @@ def video_footage(rng: Rng, renderer: Renderer, frames: int, subject: Array, pal
         corners = np.concatenate([subject.min(axis=0) - margins[0], subject.max(axis=0) + margins[1]])
         left, top, right, bottom = np.clip(corners, 0, SENSOR_SIDE).astype(int).tolist()
         picture = left, top, right, bottom
-    return Footage(keys, np.exp(exposure), float(white), picture)
+    return Footage(keys, np.exp(exposure), float(white), log_uniform(rng, 0.001, 0.025), picture)
 
 
 @kernel
@@ -82,7 +83,7 @@ def _blend(
     earlier: Array,
     later: Array,
     weights: tuple[f32, f32],
-    white: f32,
+    levels: tuple[f32, f32],
     window: Window,
     picture: Window,
     image: Array,
@@ -91,4 +92,4 @@ def _blend(
     for row in range(max(window[1], picture[1]), min(window[3], picture[3])):
         out, first, second = image[row, left:right], earlier[row, left:right], later[row, left:right]
         for i in range(len(out)):
-            out[i] = min(weights[0] * first[i] + weights[1] * second[i], white)
+            out[i] = min(weights[0] * first[i] + weights[1] * second[i], levels[1]) + levels[0]

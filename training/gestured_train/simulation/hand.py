@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from gestured.kernels import inlined, kernel
-from gestured_train.simulation.geometry import Array, Rng, about, compose, invert, rigid, unit
+from gestured_train.simulation.geometry import Array, Rng, about, compose, invert, log_uniform, rigid, unit
 from gestured_train.simulation.mesh import Mesh, vertex_normals
 
 BAKED_HAND = Path(__file__).with_name("hand.npz")
@@ -236,7 +236,7 @@ def _dress(
     if rng.random() < 0.55:
         sleeve = up_arm > rng.uniform(0, 0.12)
         pattern = rng.normal(0, rng.uniform(0, 0.6), sleeve.sum())
-        albedo[sleeve] = rng.uniform(0.03, 0.8) * np.exp(pattern)
+        albedo[sleeve] = log_uniform(rng, 0.015, 0.8) * np.exp(pattern)
         bulge[sleeve] = rng.uniform(0.002, 0.014) * rng.uniform(0.6, 1.4, sleeve.sum())
     return vertices + normals * bulge[:, None], albedo
 

@@ -118,6 +118,11 @@ class Scene:
                 carry(from_world, (x, y, table_top[2])) for x in room.table[:2] for y in room.table[2:4]
             ]
         light = random_light(rng, -cameras[0, :, 2])
+        if rng.random() < (0.3 if viewpoint.facing else 0.05):
+            # A screen or a lamp beside the camera lights the hand, and leaves the room dark.
+            light = light._replace(reach_m=float(np.median(place[:, 2])) * rng.uniform(0.9, 1.2))
+            darkness = np.float32(log_uniform(rng, 0.01, 0.25))
+            room = room._replace(textures=room.textures * darkness, means=room.means * darkness)
         casting = self._wearers_arms if table_top is not None and rng.random() < 0.6 else []
         shadows = table_shadows(casting, light, float(room.table[4]), cameras, viewpoint.focal_px)
         return Renderer(self._figures, room, light, shadows, cameras, viewpoint.focal_px)

@@ -49,7 +49,7 @@ def shade(
 ) -> None:
     """Fill `points` with each vertex's supersampled x and y, inverse depth and radiance."""
     key, ambient, sky, gloss, softness, occlusion = light[0], light[1], light[2], light[3], light[4], light[5]
-    lx, ly, lz = directions[0, 0], directions[0, 1], directions[0, 2]
+    lx, ly, lz, reach_m = directions[0, 0], directions[0, 1], directions[0, 2], light[6]
     zero, half, one = f32(0), f32(0.5), f32(1)
     count = len(vertices)
     x, y, z, nx, ny, nz = np.empty((6, count), f32)
@@ -118,4 +118,5 @@ def shade(
         nearness = one / z[v] if z[v] > _NEAREST else zero
         points[v, 0] = f32(2) * (focal * x[v] * nearness + OPTICAL_CENTRE) - half
         points[v, 1] = f32(2) * (focal * y[v] * nearness + OPTICAL_CENTRE) - half
-        points[v, 2], points[v, 3] = nearness, radiance
+        lit = min(reach_m * nearness, one)
+        points[v, 2], points[v, 3] = nearness, radiance * lit * lit * lit

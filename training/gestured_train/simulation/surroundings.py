@@ -50,6 +50,8 @@ class Light(NamedTuple):
     gloss: float
     softness: float
     occlusion: float
+    reach_m: float = 100.0
+    """Beyond this depth the light falls off quickly."""
 
 
 def random_light(rng: Rng, toward_camera: Array) -> Light:
