@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 WHEELS ?= dist/wheels
 VENV := .venv
 BIN := $(VENV)/bin
@@ -29,7 +29,8 @@ wheels: | $(BIN)/pip
 	PYTHON=$(BIN)/python deploy/wheels.sh $(WHEELS) $(ARGS)
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "gestured needs Python 3.11 or later: try make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14))' || \
+		{ echo 'gestured needs Python 3.14: install it, or give its path as in make PYTHON=/opt/python/bin/python3' >&2; exit 2; }
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.runtime: pyproject.toml | $(BIN)/pip

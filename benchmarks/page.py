@@ -31,7 +31,7 @@ def page_rows(scenes: Scenes) -> Iterator[Row]:
                 yield Row(measure, _watch(context, daemon))
 
 
-def _watch(context: "BrowserContext", daemon: Served) -> str:
+def _watch(context: BrowserContext, daemon: Served) -> str:
     page = context.new_page()
     tools = context.new_cdp_session(page)
     tools.send("Performance.enable", {"timeDomain": "threadTicks"})

@@ -50,7 +50,7 @@ class Chatty(HandReader):
 class Timed:
     source: Source
 
-    def stream(self, clock: Clock) -> Generator[Item, None, None]:
+    def stream(self, clock: Clock) -> Generator[Item]:
         for item in self.source.stream(clock):
             yield item
             if isinstance(item, Opened):

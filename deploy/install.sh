@@ -18,7 +18,7 @@ Installs gestured from this checkout as a systemd service, or upgrades it. It is
   --remove         Remove the service. Its config, state and user stay.
   --root DIR       Try it out: write only under DIR, and start nothing.
 
-Set PYTHON to use an interpreter other than python3.
+Set PYTHON to use an interpreter other than python3.14.
 END
 }
 
@@ -28,7 +28,7 @@ fail() {
 }
 
 checkout=$(cd "$(dirname "$0")/.." && pwd)
-python=${PYTHON:-python3}
+python=${PYTHON:-python$(<"$checkout/.python-version")}
 action=install_service root='' wheels='' qnn='' mipi_script=''
 while (($#)); do
     case $1 in
@@ -68,8 +68,8 @@ systemd_is_ours() { [[ ! $root && -d /run/systemd/system ]]; }
 has_mipi_camera() { grep -qs genx320 "$root"/sys/class/video4linux/v4l-subdev*/name; }
 
 check_prerequisites() {
-    "$python" -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null ||
-        fail "this needs Python 3.11 or later with venv: apt install python3-venv"
+    "$python" -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 14))' 2>/dev/null ||
+        fail "this needs Python 3.14 with venv. Install it, or set PYTHON to its path"
     [[ $root ]] || command -v systemd-sysusers >/dev/null || fail "this needs systemd: apt install systemd"
     [[ $root || $qnn == no ]] || command -v setfacl >/dev/null || fail "--qnn needs setfacl: apt install acl"
     [[ $root || ! $mipi_script ]] || command -v media-ctl >/dev/null ||

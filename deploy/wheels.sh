@@ -4,11 +4,12 @@
 set -euo pipefail
 
 if [[ $# == 0 || $1 == -* ]]; then
-    echo "Usage: deploy/wheels.sh DIR [the board's Python version: 3.11 on Debian 12, 3.13 on Debian 13]" >&2
+    echo "Usage: deploy/wheels.sh DIR [the board's Python version, if not that in .python-version]" >&2
     exit 2
 fi
-folder=$1 version=${2:-3.11}
-pip=("${PYTHON:-python3}" -m pip --disable-pip-version-check --quiet)
+checkout=$(cd "$(dirname "$0")/.." && pwd)
+folder=$1 version=${2:-$(<"$checkout/.python-version")}
+pip=("${PYTHON:-python$version}" -m pip --disable-pip-version-check --quiet)
 
 # pip matches tags literally, so name each glibc up to Debian 12's.
 platforms=(--platform manylinux2014_aarch64)
@@ -16,7 +17,7 @@ for minor in {17..36}; do platforms+=(--platform "manylinux_2_${minor}_aarch64")
 
 built=$(mktemp -d)
 trap 'rm -rf "$built"' EXIT
-"${pip[@]}" wheel --no-deps --wheel-dir "$built" "$(cd "$(dirname "$0")/.." && pwd)"
+"${pip[@]}" wheel --no-deps --wheel-dir "$built" "$checkout"
 wheel=("$built"/*.whl)
 "${pip[@]}" download --dest "$folder" --only-binary :all: --python-version "$version" "${platforms[@]}" \
     "${wheel[0]}[render,qnn]"

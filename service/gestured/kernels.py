@@ -8,15 +8,12 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from numba import config, njit
 from numba.core.caching import FunctionCache
 from numba.core.runtime.nrt import rtsys
-
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
 State = Any
 """A numpy record that kernels change in place. They write `state.name`, and Python `state["name"]`."""
@@ -33,7 +30,7 @@ _INLINED: dict[str, Any] = {
 }
 
 
-def kernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+def kernel[**Arguments, Result](function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Compile on first use, and cache the machine code. The function must check its own bounds."""
     compiled = njit(nogil=True, **_OPTIONS)(function)
     # Where no folder is writable, each process compiles for itself.
@@ -42,7 +39,7 @@ def kernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
     return cast(Callable[Arguments, Result], compiled)
 
 
-def inlined(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+def inlined[**Arguments, Result](function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """A part of a kernel. Only compiled code can call it, and it cannot make or return an array."""
     return cast(Callable[Arguments, Result], njit(**_OPTIONS, **_INLINED)(function))
 

@@ -34,7 +34,7 @@ def step_by_step(graph, images):
     """A backbone's graph on one run, given its own memory at each step."""
     graph = Graph(graph, "cpu")
     kinds = [np.uint8 if "uint8" in each.type else np.float32 for each in graph.session.get_inputs()]
-    image, *memory = map(np.zeros, graph.inputs.values(), kinds)
+    image, *memory = map(np.zeros, graph.inputs.values(), kinds, strict=True)
     for each in images.numpy():
         image[0, ..., : each.shape[-1]] = each
         features, *memory = graph.run(dict(zip(graph.inputs, [image, *memory], strict=True)))

@@ -234,7 +234,7 @@ def fine_tune(
     complain(f"{verdict}: {reason}. {output} holds {kept}", "gestured-train")
 
 
-def _open(recipe: "str | Recipe", folder: Path | None, workers: int = 1, ray: str | None = None) -> "Run":
+def _open(recipe: str | Recipe, folder: Path | None, workers: int = 1, ray: str | None = None) -> Run:
     from gestured_train.recipe import load_recipe
     from gestured_train.run import Run
 
@@ -244,7 +244,7 @@ def _open(recipe: "str | Recipe", folder: Path | None, workers: int = 1, ray: st
     return Run(settings, folder.absolute() if ray else folder, workers, ray)
 
 
-def _finished(run: "Run") -> Path:
+def _finished(run: Run) -> Path:
     if not run.bundle.is_dir():
         raise GesturedError(f"{run.folder} holds no finished bundle: run `gestured-train train` first")
     return run.bundle

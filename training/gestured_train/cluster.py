@@ -5,20 +5,18 @@ from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import TypeVar, cast
+from typing import cast
 from unittest.mock import patch
 
 from tqdm import tqdm
 
 from gestured.errors import GesturedError
 
-Result = TypeVar("Result")
-
 LOCAL = "local"
 """In place of an address: a cluster on this machine's loopback, which ends with the command."""
 
 
-def map_on_ray(
+def map_on_ray[Result](
     address: str, workers: int, folder: Path, title: str, work: Callable[[int], Result], shards: Sequence[int]
 ) -> list[Result]:
     """One task of one core for each shard. `workers` sizes a local cluster; any other is used whole."""

@@ -14,7 +14,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from pydantic_core import to_json
@@ -26,8 +25,6 @@ from gestured_train.data.patches import write_patches
 from gestured_train.data.shards import Shards
 from gestured_train.recipe import Episodes, Recipe
 from gestured_train.source_digests import SIMULATION, source_digest
-
-Result = TypeVar("Result")
 
 TRAINING_SETS = ("patches", "frames")
 """In the order that training needs them."""
@@ -66,7 +63,7 @@ class Run:
         folder = self.path(purpose, source_digest(SIMULATION), recipe.seed, recipe.world, timing, each)
         return [folder / f"{number:04}" for number in range(episodes.shards)]
 
-    def shards(self, purpose: str, read: Callable[[Path], Result]) -> Shards[Result]:
+    def shards[Result](self, purpose: str, read: Callable[[Path], Result]) -> Shards[Result]:
         return Shards(self.shard_folders(purpose), partial(self._wait_for, purpose), read)
 
     def simulate(self, purpose: str, part: int = 0, parts: int = 1) -> list[Path]:
@@ -97,7 +94,7 @@ class Run:
             finally:
                 _in_progress.clear()
 
-    def map(self, title: str, work: Callable[[int], Result], shards: Sequence[int]) -> list[Result]:
+    def map[Result](self, title: str, work: Callable[[int], Result], shards: Sequence[int]) -> list[Result]:
         """Do some work for each shard in worker processes if it can use several, with a progress bar."""
         if self.ray:
             return map_on_ray(self.ray, self.workers, self.folder, title, work, shards)

@@ -67,7 +67,7 @@ def calibrate(
         typer.echo(f"wrote {recipe}", err=True)
 
 
-def _figures(found: "Calibration") -> str:
+def _figures(found: Calibration) -> str:
     mount = found.mount
     rows = {
         "gestures": (mount.recognised, f"{{}} of {found.labels} seen"),
@@ -84,12 +84,12 @@ def _figures(found: "Calibration") -> str:
     )
 
 
-def _settings(advised: "Advice") -> str:
+def _settings(advised: Advice) -> str:
     lines = [f"{key} = {json.dumps(value)}" for key, value in advised.camera.items()]
     return "\n".join(["Put these lines in the config:", "", "[camera]", *lines]) if lines else ""
 
 
-def _remarks(advised: "Advice") -> str:
+def _remarks(advised: Advice) -> str:
     verdict = [f"Outside what the model learnt: {each}" for each in advised.outside]
     return "\n".join(
         [*(verdict or ["Nothing that was measured lies outside what the model learnt."]), *advised.notes]

@@ -44,6 +44,6 @@ def complain(problem: object, program: str = "gestured") -> None:
     typer.echo(f"{program}: " + " ".join(str(problem).splitlines()), err=True)
 
 
-def warn_of_damage(recording: "Recording") -> None:
+def warn_of_damage(recording: Recording) -> None:
     if recording.damage:
         complain(f"warning: {recording.path}: {recording.damage}")

@@ -44,14 +44,14 @@ def doctor(
         raise GesturedError(f"failed: {', '.join(failed)}. The report gives the remedy for each")
 
 
-def _check(name: str, attempt: Callable[["Settings"], str], settings: "Settings") -> Finding:
+def _check(name: str, attempt: Callable[[Settings], str], settings: Settings) -> Finding:
     try:
         return Finding(name, "ok", attempt(settings))
     except GesturedError as error:
         return Finding(name, "FAIL", str(error))
 
 
-def _camera_findings(settings: "Settings") -> list[Finding]:
+def _camera_findings(settings: Settings) -> list[Finding]:
     from gestured.sources.camera.diagnosis import bus_fault, plugin_fault
 
     openeb = _check("openeb", _openeb, settings)
@@ -71,21 +71,21 @@ def _camera_findings(settings: "Settings") -> list[Finding]:
     return [openeb, *causes, camera if explained else tried]
 
 
-def _model_findings(settings: "Settings") -> list[Finding]:
+def _model_findings(settings: Settings) -> list[Finding]:
     model = _check("model", _model, settings)
     if model.result != "ok":
         return [model, Finding("provider", "skip", "needs a model")]
     return [model, _check("provider", _provider, settings)]
 
 
-def _openeb(_: "Settings") -> str:
+def _openeb(_: Settings) -> str:
     from gestured.sources.camera.diagnosis import load_hal
 
     load_hal()
     return "metavision_hal loads"
 
 
-def _camera(settings: "Settings") -> str:
+def _camera(settings: Settings) -> str:
     from gestured.sources.camera.device import Camera
     from gestured.sources.camera.diagnosis import REMEDIES
 
@@ -99,14 +99,14 @@ def _camera(settings: "Settings") -> str:
         return f"streams from {camera}"
 
 
-def _model(settings: "Settings") -> str:
+def _model(settings: Settings) -> str:
     from gestured.recognition.models.model import Model
 
     manifest = Model.load(settings.model, "cpu").manifest
     return f"{manifest.name}: {', '.join(manifest.published)}"
 
 
-def _provider(settings: "Settings") -> str:
+def _provider(settings: Settings) -> str:
     from gestured.recognition.models.model import Model
 
     model = Model.load(settings.model, settings.provider)
@@ -114,7 +114,7 @@ def _provider(settings: "Settings") -> str:
     return f"{settings.provider} runs the model on {model.provider}{why}"
 
 
-def _port(settings: "Settings") -> str:
+def _port(settings: Settings) -> str:
     from gestured.server.web.listener import authority, listen
 
     with listen(settings.host, settings.port) as listener:

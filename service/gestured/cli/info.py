@@ -64,7 +64,7 @@ def info(
     warn_of_damage(recording)
 
 
-def _sensor_lines(figures: "SensorFigures") -> dict[str, str]:
+def _sensor_lines(figures: SensorFigures) -> dict[str, str]:
     if figures.hot_pixels is None:
         return {"noise": "unknown: too few events"}
     hot = f"{len(figures.hot_pixels)}, with {figures.hot_share:.1%} of the events"

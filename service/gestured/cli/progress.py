@@ -37,7 +37,7 @@ class Progress:
         if self._bar is not None:
             self._bar.close()
 
-    def follow(self, recording: "Recording") -> Iterator["Events"]:
+    def follow(self, recording: Recording) -> Iterator[Events]:
         """Make the next pass, over this recording."""
         done, self._begun = self._begun, self._begun + 1
         for events in recording:

@@ -93,7 +93,7 @@ def _reserve(file: Path, force: bool) -> Path:
     return file
 
 
-def _warn(saved: "Saved") -> None:
+def _warn(saved: Saved) -> None:
     if saved.jumps:
         complain(f"warning: jumps of the sensor's clock: {saved.jumps}. Each is saved as 1 s of silence")
     if saved.fell_behind:

@@ -102,7 +102,7 @@ def replay(
         raise typer.Exit(EXIT_BAD_INPUT)
 
 
-def _as_text(message: "Message", file: str) -> str:
+def _as_text(message: Message, file: str) -> str:
     match message.type:
         case "gesture":
             what = f"{message.gesture:<12}  {message.confidence:.2f}  {message.hand}"

@@ -92,7 +92,7 @@ def score(
         raise typer.Exit(EXIT_BELOW_BAR)
 
 
-def _warn_of_labels_outside(take: "LabelledRecording") -> None:
+def _warn_of_labels_outside(take: LabelledRecording) -> None:
     if count := sum(take.outside(label) is not None for label in take.labels):
         start_s, end_s = take.recording.start_us / 1e6, take.recording.end_us / 1e6
         complain(

@@ -149,21 +149,21 @@ def demo(
         banner = "Playing a simulated recording through the model, on a loop."
     numbering = Numbering()
 
-    def print_gesture(gesture: "Gesture", unix_ms: int, injected: bool) -> None:
+    def print_gesture(gesture: Gesture, unix_ms: int, injected: bool) -> None:
         typer.echo(numbering.message(gesture, unix_ms=unix_ms, injected=injected).to_json())
 
     daemon.hub.observers.append(print_gesture)
     _run(daemon, read_settings, f"{banner} Ctrl-C stops it.")
 
 
-def _read_settings(config: Path | None, *, recorded: bool, **flags: Any) -> "Settings":
+def _read_settings(config: Path | None, *, recorded: bool, **flags: Any) -> Settings:
     from gestured.settings import load_settings
 
     settings = load_settings(config, **flags)
     return settings.model_copy(update={"preview": recorded}) if settings.preview is None else settings
 
 
-def _load_reader(settings: "Settings") -> "HandReader":
+def _load_reader(settings: Settings) -> HandReader:
     from gestured.recognition.models.providers import NpuUnavailable
     from gestured.server.runtime.reload import load_reader
 
@@ -173,7 +173,7 @@ def _load_reader(settings: "Settings") -> "HandReader":
         raise _worth_a_restart(error) from None
 
 
-def _watching(settings: "Settings") -> "Daemon":
+def _watching(settings: Settings) -> Daemon:
     from gestured.server.runtime.daemon import Daemon
     from gestured.sources.camera import CameraSource
 
@@ -181,7 +181,7 @@ def _watching(settings: "Settings") -> "Daemon":
     return Daemon(settings, CameraSource(settings.camera, reader.model.manifest.step_us), reader)
 
 
-def _on_webcam(number: int, settings: "Settings") -> "Daemon":
+def _on_webcam(number: int, settings: Settings) -> Daemon:
     from gestured.server.runtime.daemon import Daemon
     from gestured.sources.video import require_opencv
 
@@ -192,8 +192,8 @@ def _on_webcam(number: int, settings: "Settings") -> "Daemon":
 
 
 def _playing(
-    recording: "Recording", settings: "Settings", speed: float, loop: bool, wait_for_subscriber: bool = False
-) -> "Daemon":
+    recording: Recording, settings: Settings, speed: float, loop: bool, wait_for_subscriber: bool = False
+) -> Daemon:
     from gestured.server.runtime.daemon import Daemon, Medium
     from gestured.sources.playback import Playback
 
@@ -204,7 +204,7 @@ def _playing(
     return Daemon(settings, source, reader, medium=medium, wait_for_subscriber=wait_for_subscriber)
 
 
-def _run(daemon: "Daemon", read_settings: Callable[[], "Settings"], banner: str | None = None) -> None:
+def _run(daemon: Daemon, read_settings: Callable[[], Settings], banner: str | None = None) -> None:
     from gestured.recognition.models.providers import ProviderError
     from gestured.server.run import run
     from gestured.server.web.listener import authority, listen

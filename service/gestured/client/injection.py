@@ -52,5 +52,5 @@ def _reason(error: HTTPError) -> str:
     text = error.read(4096).decode(errors="replace")
     try:
         return str(json.loads(text)["reason"])
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         return text.strip()[:200]

@@ -19,7 +19,7 @@ _LOST = (OSError, EOFError, ConnectionClosed, InvalidHandshake)
 
 def gestures(
     *names: str, url: str = DEFAULT_URL, token: str | None = None, **parameters: Unpack[Parameters]
-) -> Generator[GestureMessage, None, None]:
+) -> Generator[GestureMessage]:
     """The gestures with these names, or all of them."""
     stream = messages(*names, url=url, token=token, **parameters)
     return (each for each in stream if isinstance(each, GestureMessage))
@@ -27,7 +27,7 @@ def gestures(
 
 def messages(
     *names: str, url: str = DEFAULT_URL, token: str | None = None, **parameters: Unpack[Parameters]
-) -> Generator[Message, None, None]:
+) -> Generator[Message]:
     """Every message, with the `hello` of each connection. If one drops, a press gets its `cancel`."""
     link = Link(names, url, token, parameters)
     while True:
@@ -45,7 +45,7 @@ def messages(
 
 async def async_gestures(
     *names: str, url: str = DEFAULT_URL, token: str | None = None, **parameters: Unpack[Parameters]
-) -> AsyncGenerator[GestureMessage, None]:
+) -> AsyncGenerator[GestureMessage]:
     """`gestures` for asyncio."""
     async with aclosing(async_messages(*names, url=url, token=token, **parameters)) as stream:
         async for message in stream:
@@ -55,7 +55,7 @@ async def async_gestures(
 
 async def async_messages(
     *names: str, url: str = DEFAULT_URL, token: str | None = None, **parameters: Unpack[Parameters]
-) -> AsyncGenerator[Message, None]:
+) -> AsyncGenerator[Message]:
     """`messages` for asyncio."""
     link = Link(names, url, token, parameters)
     while True:

@@ -50,7 +50,7 @@ class Playback:
         if not self.speed > 0:
             raise GesturedError(f"--speed must be above 0, not {self.speed:g}. Use 1 for real time")
 
-    def stream(self, clock: Clock) -> Generator[Item, None, None]:
+    def stream(self, clock: Clock) -> Generator[Item]:
         yield Opened(self.recording.width, self.recording.height, f"playing {self.name}")
         steps = self._steps()
         # The first read may have to compile a decoder, which is no reason to hurry afterwards.

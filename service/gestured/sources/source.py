@@ -71,5 +71,5 @@ class Audience(Protocol):
 
 
 class Source(Protocol):
-    def stream(self, clock: Clock) -> Generator[Item, None, None]:
+    def stream(self, clock: Clock) -> Generator[Item]:
         """Yield `Opened`, then events as they happen. Wait only through `clock`."""

@@ -100,7 +100,7 @@ class Evaluation:
                 wanted += [replace(label, gesture=PINCH)] * 2
         return wanted
 
-    def add(self, take: LabelledRecording, run: "_Run") -> None:
+    def add(self, take: LabelledRecording, run: _Run) -> None:
         labels, duration_us = self.wanted(take.labels), take.recording.duration_us
         gestures = run.gestures[self.threshold]
         score = score_recording(gestures, labels, duration_us, take.file)
@@ -120,10 +120,10 @@ class Evaluation:
         pairs = ((miss.gesture, self.clues[miss].detected_as) for miss in self.total.score.misses)
         return Counter((labelled, detected) for labelled, detected in pairs if detected)
 
-    def misses_not_in(self, other: "Evaluation") -> Iterable[Outcome]:
+    def misses_not_in(self, other: Evaluation) -> Iterable[Outcome]:
         return (miss for miss in self.total.score.misses if miss not in other.clues)
 
-    def false_not_in(self, other: "Evaluation") -> Iterator[Outcome]:
+    def false_not_in(self, other: Evaluation) -> Iterator[Outcome]:
         """Two models' false gestures are the same if they have one name and lie close together."""
         ours: dict[str, list[Outcome]] = defaultdict(list)
         theirs: dict[str, list[Label]] = defaultdict(list)
@@ -136,7 +136,7 @@ class Evaluation:
             yield from score_recording(gestures, theirs[file], 0, file).false_gestures
 
     def _explain_misses(
-        self, take: LabelledRecording, score: Score, run: "_Run", waking: set[Label | None]
+        self, take: LabelledRecording, score: Score, run: _Run, waking: set[Label | None]
     ) -> None:
         missed = [miss.label for miss in score.misses if miss.label]
         mistakes = score_by_kind(lambda _: "any", score.false_gestures, missed).hits

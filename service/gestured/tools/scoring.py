@@ -63,7 +63,7 @@ class Score:
     false_gestures: list[Outcome] = field(default_factory=list)
     duration_us: int = 0
 
-    def __add__(self, other: "Score") -> "Score":
+    def __add__(self, other: Score) -> Score:
         return Score(
             self.hits + other.hits,
             self.misses + other.misses,

@@ -4,19 +4,16 @@ import math
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Generic, TypeVar
 
 import numpy as np
 
 from gestured_train.simulation.geometry import Rng
 
-Contents = TypeVar("Contents")
-
 ALL_IN_USE_AT = 0.8
 """The share of training by which every shard is in use. It does not depend on how fast they come."""
 
 
-class Shards(Generic[Contents]):
+class Shards[Contents]:
     """`wait_for` returns once a shard's folder is complete, and `read` is called once for each."""
 
     def __init__(

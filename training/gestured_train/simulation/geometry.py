@@ -3,7 +3,7 @@
 from bisect import bisect
 from collections.abc import Mapping
 from itertools import accumulate
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,7 +12,6 @@ from gestured.kernels import kernel
 
 Array = NDArray[Any]
 Rng = np.random.Generator
-Choice = TypeVar("Choice")
 
 MIRROR = np.diag([-1.0, 1, 1, 0])[:3]
 """The transform that reflects left for right."""
@@ -88,7 +87,7 @@ def carry(transforms: Array, points: ArrayLike) -> Array:
     return moved
 
 
-def pick(rng: Rng, weights: Mapping[Choice, float]) -> Choice:
+def pick[Choice](rng: Rng, weights: Mapping[Choice, float]) -> Choice:
     """One of the keys, with a chance in proportion to its weight."""
     totals = list(accumulate(weights.values()))
     return list(weights)[bisect(totals, rng.random() * totals[-1])]

@@ -41,7 +41,7 @@ class Figure:
     capsules: Array = field(default_factory=lambda: np.zeros((0, 8)))
     """Stand-ins for the parts that shade the rest of this figure: see `Hand.capsules`."""
 
-    def within(self, transforms: Array) -> "Figure":
+    def within(self, transforms: Array) -> Figure:
         """Carried into another frame by one transform, or by one for each time."""
         return replace(self, transforms=compose(transforms.reshape(-1, 1, 3, 4), self.transforms))
 

@@ -1,13 +1,13 @@
 """Where a crop is cut. Points and vectors are complex numbers: x + iy, in the sensor's pixels."""
 
-from typing import Any, Generic, NamedTuple, TypeVar
-
-Vector = TypeVar("Vector")
-"""A complex number, or in the trainer a tensor of them."""
+from typing import Any, NamedTuple
 
 
-class CropPose(NamedTuple, Generic[Vector]):
-    """A hand's place in the middle of a step. The crop's top points from the forearm to the fingers."""
+class CropPose[Vector](NamedTuple):
+    """A hand's place in the middle of a step. The crop's top points from the forearm to the fingers.
+
+    A vector is a complex number, or in the trainer a tensor of them.
+    """
 
     centre: Vector
     palm: Vector

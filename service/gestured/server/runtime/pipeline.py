@@ -93,7 +93,7 @@ class Pipeline:
         except Exception as error:
             outcome.set_exception(error)
 
-    def _items(self) -> Generator[Item, None, None]:
+    def _items(self) -> Generator[Item]:
         if isinstance(self.source, CameraSource):
             return self.source.stream(self.pulse, audience=self)
         return self.source.stream(self.pulse)

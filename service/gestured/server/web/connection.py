@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager, suppress
-from typing import TypeVar
 
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
@@ -13,8 +12,6 @@ from gestured.server.runtime.subscriber import MAX_QUEUED, Closed, Subscriber
 
 CLOSE_TIMEOUT_S = 5.0
 MAX_REASON_BYTES = 123
-
-T = TypeVar("T")
 
 
 async def serve_client(socket: WebSocket, hub: Hub) -> None:
@@ -38,7 +35,7 @@ async def accepted(socket: WebSocket) -> AsyncIterator[None]:
                 await socket.close(closed.code, reason)
 
 
-async def first_of(*jobs: Coroutine[None, None, T]) -> T:
+async def first_of[T](*jobs: Coroutine[None, None, T]) -> T:
     """Run the jobs until one returns or raises."""
     tasks = [asyncio.create_task(job) for job in jobs]
     try:

@@ -21,7 +21,7 @@ def listen(host: str, port: int) -> socket.socket:
         raise GesturedError(
             f"cannot listen on {host} port {port}: {error.strerror}. Give another --host or --port"
         ) from None
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise GesturedError(f"{host[:80]!r} is not a host name or an address. Give another --host") from None
     # Connections inherit these. The last two bound what a client that stops reading can hold, and how long.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

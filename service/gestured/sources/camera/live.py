@@ -49,7 +49,7 @@ class CameraSource:
         self.setup: CameraSetup | None = None
         self._mipi_files: set[tuple[Path, int]] | None = None
 
-    def stream(self, clock: Clock, audience: Audience | None = None) -> Generator[Item, None, None]:
+    def stream(self, clock: Clock, audience: Audience | None = None) -> Generator[Item]:
         """Without an `audience`, someone is taken to be listening."""
         lost, note = False, ""
         while True:

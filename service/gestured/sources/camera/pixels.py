@@ -17,11 +17,11 @@ class Orientation(NamedTuple):
     rotation: int = 0
     flip: bool = False
 
-    def then(self, other: "Orientation") -> "Orientation":
+    def then(self, other: Orientation) -> Orientation:
         turn = -other.rotation if self.flip else other.rotation
         return Orientation((self.rotation + turn) % 360, self.flip != other.flip)
 
-    def undone(self) -> "Orientation":
+    def undone(self) -> Orientation:
         return self if self.flip else Orientation(-self.rotation % 360)
 
 

@@ -29,14 +29,14 @@ class CameraSetup:
     unset: tuple[str, ...]
 
 
-def provenance(setup: CameraSetup | None, manifest: "Manifest") -> dict[str, Any]:
+def provenance(setup: CameraSetup | None, manifest: Manifest) -> dict[str, Any]:
     """As JSON. `camera` is `None` where the events come from a file."""
     digest = hashlib.sha256(json.dumps(manifest.sha256, sort_keys=True).encode()).hexdigest()[:16]
     model = {"name": manifest.name, "digest": digest}
     return {"gestured": __version__, "camera": setup and _camera(setup), "model": model}
 
 
-def header_lines(setup: CameraSetup | None, manifest: "Manifest") -> dict[str, str]:
+def header_lines(setup: CameraSetup | None, manifest: Manifest) -> dict[str, str]:
     """The same, as comments for `RawWriter`. OpenEB knows the key `serial_number`."""
     lines = {"gestured_setup": json.dumps(provenance(setup, manifest))}
     if setup and setup.serial.isprintable() and setup.serial:
@@ -49,7 +49,7 @@ def recorded_orientation(header: Mapping[str, str]) -> Orientation | None:
     try:
         camera = json.loads(header["gestured_setup"])["camera"]
         settings = CameraSettings(rotation=camera["rotation"], flip=camera["flip"])
-    except (KeyError, TypeError, ValueError, RecursionError):
+    except KeyError, TypeError, ValueError, RecursionError:
         return None
     return Orientation(settings.rotation, settings.flip)
 

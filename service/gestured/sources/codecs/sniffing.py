@@ -35,7 +35,7 @@ class Sample:
         return float(max(shares, default=0))
 
     def is_sound(self, size: tuple[int, int]) -> bool:
-        width, height = map(max, size, _LARGEST_SENSOR)
+        width, height = map(max, size, _LARGEST_SENSOR, strict=True)
         words = len(self.x) + len(self.counters) + self.faulty_words
         steps_back = np.count_nonzero(np.diff(self.counters.astype(np.int64)) < -1)
         return bool(

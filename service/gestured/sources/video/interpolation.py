@@ -34,7 +34,7 @@ class Interpolator:
         flow.setVariationalRefinementIterations(2)
         flow.setVariationalRefinementAlpha(10)
 
-    def between(self, before: Picture, after: Picture) -> "Motion":
+    def between(self, before: Picture, after: Picture) -> Motion:
         if min(before.shape) < MIN_SIDE:
             return Motion(before, after, np.zeros_like(self._grid), self._grid)
         # A change of light or of exposure would otherwise be explained as movement.

@@ -33,7 +33,7 @@ class WebcamSource:
                 "that you are in the `video` group. `ls /dev/video*` shows the numbers to give after --webcam"
             )
 
-    def stream(self, clock: Clock) -> Generator[Item, None, None]:
+    def stream(self, clock: Clock) -> Generator[Item]:
         again = False
         try:
             while True:

@@ -35,7 +35,7 @@ class Advice:
 def learnt_of(recipe: Mapping[str, Any]) -> Learnt:
     try:
         return Learnt.model_validate(recipe["world"] | recipe["world"]["sensor"])
-    except (KeyError, TypeError, ValidationError):
+    except KeyError, TypeError, ValidationError:
         return Learnt()
 
 
