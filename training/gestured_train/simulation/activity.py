@@ -26,7 +26,7 @@ _FIRST_STROKE_US = 240_000
 _FIDGETS: dict[Move, float] = {
     fidgets.change_pose: 2.5,
     fidgets.near_miss: 2,
-    fidgets.touch_other_finger: 2,
+    fidgets.touch_other_finger: 3,
     fidgets.clench: 2,
     fidgets.move_one_digit: 1.5,
     fidgets.turn_over: 1.8,

@@ -88,9 +88,14 @@ def near_miss(performer: Performer) -> None:
 
 
 def touch_other_finger(performer: Performer) -> None:
-    rng, hand = performer.rng, performer.hand
+    """One of them, or several in turn."""
     _open_up(performer)
-    finger = pick(rng, {MIDDLE: 3, RING: 2, LITTLE: 1.2})
+    for _ in range(pick(performer.rng, {1: 2, 2: 1, 3: 1})):
+        _touch(performer, pick(performer.rng, {MIDDLE: 3, RING: 2, LITTLE: 1.2}))
+
+
+def _touch(performer: Performer, finger: int) -> None:
+    rng, hand = performer.rng, performer.hand
     pose = oppose(rng, hand, performer.pose, finger)
     travel = pose[finger, BENDS] - performer.pose[finger, BENDS]
     for other in {INDEX, MIDDLE, RING, LITTLE} - {finger}:
