@@ -26,7 +26,7 @@ class Backbone(nn.Module):
             channels, side = width, (side + 2 * padding - dilation * (kernel - 1) - 1) // stride + 1
             self.shapes.append((side, side, channels))
         self.width = side * side * channels
-        self.blocks.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.blocks.to(memory_format=torch.channels_last)
 
     @property
     def is_quantised(self) -> bool:
