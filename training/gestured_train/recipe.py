@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
 import numpy as np
 from pydantic import (
@@ -22,12 +22,15 @@ from gestured.recognition.surface import SurfaceSpec
 from gestured_train.recipe_files import Tables, find_recipe, included_recipes, overlaid, read_tables
 from gestured_train.simulation.activity import Activity
 from gestured_train.simulation.episode import Episode, pick_activity
-from gestured_train.simulation.gestures import CLASSES, HELPERS
+from gestured_train.simulation.gestures import CLASSES, GESTURES, HELPERS
 from gestured_train.simulation.performer import FRAME_US
 from gestured_train.simulation.settings import Chance, Strict, World
 
 Layer = tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt]
 """A convolution's channels, kernel, stride and dilation."""
+
+Caution = Annotated[float, Field(ge=-5, le=5)]
+"""What is taken off a gesture's logit."""
 
 Phase = Literal["in_float", "rotated", "quantised"]
 PHASES: tuple[Phase, ...] = get_args(Phase)
@@ -101,7 +104,19 @@ class Head(Strict):
     hidden: PositiveInt = Field(description="The size of the recurrent state")
     embedding: PositiveInt = Field(description="The size of the layer after it")
     memory_steps: int = Field(ge=1, le=256, description="How long a hand that does not move is remembered")
-    caution: float = Field(0, ge=-5, le=5, description="More trades misses for fewer false gestures")
+    caution: Caution | dict[str, Caution] = Field(
+        0, description="More trades misses for fewer false gestures"
+    )
+
+    @field_validator("caution")
+    @classmethod
+    def _check_gestures(cls, caution: float | dict[str, float]) -> float | dict[str, float]:
+        if isinstance(caution, dict) and (unknown := caution.keys() - GESTURES.keys()):
+            raise ValueError(f"there is no gesture {min(unknown)!r}. Use {', '.join(GESTURES)}")
+        return caution
+
+    def caution_of(self, gesture: str) -> float:
+        return self.caution.get(gesture, 0) if isinstance(self.caution, dict) else self.caution
 
 
 class Recipe(Strict):

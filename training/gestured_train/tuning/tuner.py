@@ -22,12 +22,13 @@ from gestured_train.learning.tensors import huber, masked_mean
 from gestured_train.recipe import Schedule, recipe_of
 from gestured_train.run import Run
 from gestured_train.simulation.geometry import Rng
+from gestured_train.tuning.levels import with_levels
 from gestured_train.tuning.runs import RUN_STEPS, RunCutter
 from gestured_train.tuning.traces import Traces
 from gestured_train.tuning.weights import check_format, load_weights
 from gestured_train.tuning.windows import window_loss
 
-LEARNING_RATE = 1e-3
+LEARNING_RATE = 1e-4
 OWN_RUNS, SIMULATED_RUNS = 6, 2
 """In each batch."""
 
@@ -91,7 +92,8 @@ class Tuner(nn.Module):
                 }
 
         schedule = Schedule(updates=updates, learning_rate=LEARNING_RATE, batch=OWN_RUNS, weight_decay=0)
-        fit(self, batches, schedule, folder / f"tuning-{self._seed}.pt", self._seed)
+        with with_levels(self._networks[1]):
+            fit(self, batches, schedule, folder / f"tuning-{self._seed}.pt", self._seed)
         graphs = dict(zip((FEATURE_GRAPH, HEAD_GRAPH), export(self._networks[1]), strict=True))
         return replace(self._bundle, graphs=self._bundle.graphs | graphs)
 
@@ -102,7 +104,7 @@ class Tuner(nn.Module):
         now = _outputs(self._networks[1], batch)
         logits, presence, sure = (
             each[:, :OWN_RUNS].transpose(0, 1).flatten(0, 1)
-            for each in (now.classes, now.hand[..., 0], batch["sure"])
+            for each in (self._networks[1].head.cautious(now.classes), now.hand[..., 0], batch["sure"])
         )
         new, old = (each.classes[:, OWN_RUNS:].log_softmax(dim=-1) for each in (now, before))
         classes = functional.kl_div(new, old, reduction="none", log_target=True)

@@ -19,8 +19,8 @@ from gestured_train.simulation.performer import FRAME_US
 
 _PACES = (0.8, 0.9, 0.9, 1, 1, 1, 1, 1.1, 1.1, 1.2)
 _STRETCH = 0.055
-_MOMENT_SHARES = (0.45, 0.25, 0.3)
-"""Of the runs, those placed at a stroke, at any movement of the thumb or fingertips, and anywhere."""
+_MOMENT_SHARES = (0.42, 0.24, 0.14, 0.2)
+"""Of the runs, those placed at a stroke, at any movement of the fingertips, at no hand, and anywhere."""
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ def _moments(stored: dict[str, Tensor], count: int) -> Tensor:
     stirring = thumb.diff(dim=1, prepend=thumb[:, :1]).abs().amax(dim=2).sqrt() * stored["in_view"]
     stroke = stored["stroke"].long()
     kinds = torch.bincount(stroke.flatten() + 1)[stroke + 1]
-    weights = [(stroke != NO_STROKE) / kinds.sqrt(), stirring, torch.ones_like(stirring)]
+    weights = [(stroke != NO_STROKE) / kinds.sqrt(), stirring, ~stored["in_view"], torch.ones_like(stirring)]
     mixed = sum(
         share * each / (each.sum() + 1e-9) for share, each in zip(_MOMENT_SHARES, weights, strict=True)
     )

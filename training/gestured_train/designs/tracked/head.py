@@ -38,7 +38,8 @@ class RecurrentHead(FloatHead):
 
     def __init__(self, features: int, settings: Head) -> None:
         super().__init__()
-        inputs, self._caution = features + 2 * MOTION_INPUTS, settings.caution
+        inputs = features + 2 * MOTION_INPUTS
+        self._cautions = [float(settings.caution_of(name) if name in GESTURES else 0) for name in CLASSES]
         self._sizes = [len(CLASSES), 3, 2, 2, 1, 2]
         self.memory = nn.GRU(inputs, settings.hidden)
         self.mix = nn.Linear(inputs + settings.hidden, settings.embedding)
@@ -63,12 +64,13 @@ class RecurrentHead(FloatHead):
         self, features: Tensor, motion: Tensor, state: Tensor
     ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         outputs, state = self.read(features.reshape(1, 1, -1), motion[None], state)
-        published = torch.arange(len(CLASSES)) < len(GESTURES)
-        chances, hand = (
-            (outputs.classes[0] - self._caution * published).softmax(dim=-1),
-            outputs.hand[0].sigmoid(),
-        )
+        chances = self.cautious(outputs.classes[0]).softmax(dim=-1)
+        hand = outputs.hand[0].sigmoid()
         return chances * hand[:, :1], hand, correction(outputs)[0], state
+
+    def cautious(self, classes: Tensor) -> Tensor:
+        """The logits as a bundle gives them."""
+        return classes - torch.tensor(self._cautions)
 
     def other_inputs(self) -> dict[str, Tensor]:
         return {"motion": torch.zeros(1, MOTION_INPUTS), "state": torch.zeros(1, 1, self.memory.hidden_size)}

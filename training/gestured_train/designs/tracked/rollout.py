@@ -64,9 +64,10 @@ def roll_out(clips: Clips, cropper: Cropper, follow: Follow, guidance: float) ->
     steps, runs = len(true) - 1, true.shape[2]
     dice = Dice((steps, runs), true.device)
     found = _displaced(true[:-1], dice, _locator_errors(dice))
-    guides = _displaced(true[:-1], dice, (0.06, 0.06, 0.12, 0.2))
-    guided = dice.chance(guidance) & truth["in_view"][:-1]
-    restarts = dice.chance(torch.where(truth["in_view"][:-1], 0.015, 0.04))
+    guides = _displaced(true[:-1], dice, (0.03, 0.03, 0.06, 0.12))
+    # Half of the things that are no hand are followed exactly, or a steady crop would itself mean a hand.
+    guided = torch.where(truth["in_view"][:-1], dice.chance(guidance), Dice(runs, true.device).chance(0.5))
+    restarts = dice.chance(torch.where(truth["in_view"][:-1], 0.015, 0.02))
     restarts[0] = True
     # The locator is imitated. Much of its error lasts for as long as a hand lies the same way.
     sightings = _displaced(
