@@ -129,3 +129,10 @@ def test_an_emphasis_changes_the_world_of_its_share_of_one_set(recipe_of):
 def test_a_fault_in_an_emphasis_is_named(recipe_of):
     with pytest.raises(GesturedError, match=r"data\.frames\.emphasis.*palm_size"):
         recipe_of('extends = "smoke"\ndata.frames.emphasis = { share = 0.5, world.palm_size = 3 }')
+
+
+def test_caution_is_one_number_or_one_for_each_gesture(recipe_of):
+    same, own = (recipe_of(f'extends = "smoke"\nhead.caution = {each}').head for each in (2, "{ pinch = 2 }"))
+    assert [head.caution_of(name) for head in (same, own) for name in ("pinch", "swipe_left")] == [2, 2, 2, 0]
+    with pytest.raises(GesturedError, match="there is no gesture 'wave'"):
+        recipe_of('extends = "smoke"\nhead.caution = { wave = 1 }')

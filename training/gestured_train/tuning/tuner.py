@@ -32,7 +32,7 @@ LEARNING_RATE = 1e-4
 OWN_RUNS, SIMULATED_RUNS = 6, 2
 """In each batch."""
 
-ANCHOR_UNIT = 100
+ANCHOR_UNIT = 600
 """The anchor at which a simulated step weighs as much as one of the user's."""
 
 _BATCHES_AT_ONCE = 16
