@@ -51,10 +51,13 @@ class Timed:
     source: Source
 
     def stream(self, clock: Clock) -> Generator[Item]:
-        for item in self.source.stream(clock):
-            yield item
-            if isinstance(item, Opened):
-                _say_started()
+        items = self.source.stream(clock)
+        yield next(items)
+        # A playback's clock starts once it has read its first events.
+        first = next(items)
+        _say_started()
+        yield first
+        yield from items
 
 
 def chatty(settings: Settings, path: str, speed: int) -> Daemon:
