@@ -95,7 +95,8 @@ def test_a_format_1_bundle_is_tested_in_what_it_says_of_its_world(pytestconfig):
     manifest = read_bundle(pytestconfig.rootpath / "tests/data/format1").manifest
     own, tested = manifest.recipe, recipes.testing_recipe_of(manifest).model_dump(mode="json")
     assert {key: tested["world"][key] for key in own["world"]} == own["world"]
-    assert (tested["data"]["test_idle"], tested["seed"]) == (own["data"]["test_idle"], manifest.seed)
+    assert tested["data"]["test_idle"] == own["data"]["test_idle"] | {"emphasis": None}
+    assert tested["seed"] == manifest.seed
 
 
 def continuing(folder, smoke, more=""):

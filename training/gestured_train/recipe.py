@@ -105,7 +105,7 @@ class Head(Strict):
     embedding: PositiveInt = Field(description="The size of the layer after it")
     memory_steps: int = Field(ge=1, le=256, description="How long a hand that does not move is remembered")
     caution: Caution | dict[str, Caution] = Field(
-        0, description="More trades misses for fewer false gestures"
+        0.0, description="More trades misses for fewer false gestures"
     )
 
     @field_validator("caution")
