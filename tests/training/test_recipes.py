@@ -4,7 +4,7 @@ import pytest
 
 from gestured.assets import DEFAULT_MODEL
 from gestured.errors import GesturedError
-from gestured_train.recipe import compared_recipes, load_recipe
+from gestured_train.recipe import load_recipe
 from gestured_train.recipe_files import included_recipes
 
 
@@ -22,17 +22,14 @@ def test_an_included_recipe_has_its_files_name(name):
     assert load_recipe(name).name == name
 
 
-def test_the_compared_recipes_have_one_budget():
-    def budget(recipe):
-        def updates(table):
-            schedules = [getattr(table, phase) for phase in table.phases]
-            return sum(each.updates for each in schedules), {each.batch for each in schedules}, table.layers
+def test_a_new_seed_changes_what_is_learnt_but_not_the_tests(recipe_of):
+    def wearer(recipe, purpose):
+        return next(recipe.episodes(purpose, 0)).conditions
 
-        shared = recipe.model_dump_json(include={"seed", "world", "data", "crop_size", "crop_palms"})
-        return str([updates(recipe.locator), updates(recipe.features), shared])
-
-    assert len(compared_recipes()) == 11
-    assert len({budget(load_recipe(name)) for name in compared_recipes()}) == 1
+    base, reseeded = load_recipe("smoke"), recipe_of('extends = "smoke"\nseed = 2')
+    assert wearer(reseeded, "frames") != wearer(base, "frames")
+    assert wearer(reseeded, "test_idle") == wearer(base, "test_idle")
+    assert wearer(recipe_of('extends = "smoke"\ntest_seed = 2'), "test_idle") != wearer(base, "test_idle")
 
 
 def test_helios_1_is_as_published():
@@ -73,9 +70,10 @@ def test_a_base_is_found_beside_the_file_that_extends_it(recipe_of, tmp_path):
         ('extends = "smoke"\nfeatures.memory = [1]', "layers from 2 to 4"),
         ('extends = "smoke"\nstarts_from = 3', "starts_from"),
         ('extends = "smoke"\nlabels = "window_share"', 'takes no labels = "window_share"'),
+        ('extends = "helios-1"\nlocator.layers = [[8, 4, 4, 1]]', "ends in a dense layer"),
         ('extends = "helios-1"\nhands = 2', "takes no hands = 2"),
         ('extends = "helios-1"\nlocator.in_float = false', "need in_float"),
-        ('extends = "helios-2-6ch-rotated"\nfeatures.in_float = false', "need in_float"),
+        ('extends = "helios-2"\nfeatures.in_float = false', "need in_float"),
     ],
 )
 def test_a_recipe_that_cannot_be_trained_is_refused(recipe_of, text, cause):
@@ -84,7 +82,7 @@ def test_a_recipe_that_cannot_be_trained_is_refused(recipe_of, text, cause):
 
 
 def test_shares_replace_those_of_the_base(recipe_of):
-    assert recipe_of('extends = "modest"\nworld.views = { palm = 1 }').world.views == {"palm": 1}
+    assert recipe_of('extends = "helios-2"\nworld.views = { palm = 1 }').world.views == {"palm": 1}
 
 
 def test_a_bundle_to_start_from_is_found_beside_the_file_that_names_it(recipe_of, tmp_path):

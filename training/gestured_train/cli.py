@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from gestured.assets import find_model
 from gestured.cli.console import EXIT_BAD_INPUT, command_group, complain, run_command
 from gestured.cli.options import FormatOption
 from gestured.errors import GesturedError
@@ -30,7 +31,18 @@ Shards = Annotated[int | None, typer.Option(min=1, help="Test on this many. [def
 Seed = Annotated[int, typer.Option(min=0, help="Picks the wearer and the scene.")]
 Seconds = Annotated[float, typer.Option(min=1, max=120)]
 Doing = Annotated[
-    Literal["gesturing", "fidgeting", "typing", "scrolling", "tapping", "holding", "handling", "absent"],
+    Literal[
+        "gesturing",
+        "fidgeting",
+        "typing",
+        "scrolling",
+        "tapping",
+        "holding",
+        "handling",
+        "absent",
+        "chained",
+        "prompted",
+    ],
     typer.Option("--activity"),
 ]
 Force = Annotated[bool, typer.Option("--force", help="Replace what is there.")]
@@ -111,7 +123,7 @@ def train(
     read_start(opened.recipe)
     if not train_together(opened):
         return
-    write_bundle(opened.float_bundle, assemble(opened, in_float=True))
+    write_bundle(opened.float_bundle, assemble(opened, until="rotated"))
     write_bundle(opened.bundle, assemble(opened))
     typer.echo(opened.bundle)
     if report:
@@ -138,7 +150,9 @@ def export(
 
 @app.command()
 def evaluate(
-    model: Annotated[Path | None, typer.Option(help="A bundle's folder. [default: the run's]")] = None,
+    model: Annotated[
+        Path | None, typer.Option(help="A folder or a shipped name. [default: the run's]")
+    ] = None,
     recipe: Annotated[
         str | None, typer.Option(help="Whose world to test in. [default: the bundle's own, or else default]")
     ] = None,
@@ -158,6 +172,7 @@ def evaluate(
     from gestured_train.evaluate import evaluate
     from gestured_train.recipe import testing_recipe_of
 
+    model = model and find_model(model)
     if output:
         _keep_unless(force, output / "report.md", output / "report.json", *output.glob("*.png"))
     if not (recipe or model):
@@ -169,7 +184,7 @@ def evaluate(
         if manifest.format_version < FORMAT_VERSION:
             complain(
                 f"warning: {model} was trained on an earlier simulator. Today's has views and pinches that "
-                "it never learnt, so it will score below its own report. `--recipe modest` is nearer",
+                "it never learnt, so it will score below its own report. `--recipe helios-2` is nearer",
                 "gestured-train",
             )
     opened = _open(own or recipe or "default", run, workers, ray)
@@ -181,20 +196,33 @@ def evaluate(
 @app.command()
 def compare(
     recipes: Annotated[
-        list[str] | None, typer.Argument(help="Names or TOML files. [default: modest and every helios-*]")
+        list[str] | None, typer.Argument(help="To train: names or TOML files. [default: every helios-*]")
     ] = None,
-    run: Annotated[Path, typer.Option(file_okay=False, help="For data, bundles and the table.")] = Path(
+    model: Annotated[
+        list[Path] | None, typer.Option(help="A finished bundle to score too: a folder or a shipped name.")
+    ] = None,
+    tests: Annotated[
+        list[str] | None, typer.Option(help="A recipe whose test sets to use. [default: the first one]")
+    ] = None,
+    run: Annotated[Path, typer.Option(file_okay=False, help="For data, bundles and the tables.")] = Path(
         "runs/comparison"
     ),
     workers: Workers = _CORES,
     ray: Ray = None,
+    gesture_shards: Shards = None,
+    idle_shards: Shards = None,
 ) -> None:
-    """Train several recipes, and score them all on the first one's test sets. Run it again to resume."""
-    from gestured_train.compare import compare
-    from gestured_train.recipe import compared_recipes, load_recipe
+    """Train several recipes, and score their bundles on the same simulated events. Run it again to resume."""
+    from gestured.recognition.models.bundle import read_bundle
+    from gestured_train.compare import PUBLISHED, compare
+    from gestured_train.recipe import load_recipe, testing_recipe_of
 
-    names = recipes or compared_recipes()
-    typer.echo(compare(_open(names[0], run, workers, ray), [load_recipe(name) for name in names]))
+    finished = [read_bundle(find_model(each)) for each in model or []]
+    trained = [load_recipe(name) for name in recipes or ([] if finished else PUBLISHED)]
+    worlds = [load_recipe(name) for name in tests or []]
+    worlds = worlds or trained[:1] or [testing_recipe_of(finished[0].manifest)]
+    sized = [each.with_shards(test_gestures=gesture_shards, test_idle=idle_shards) for each in worlds]
+    typer.echo(compare(_open(sized[0], run, workers, ray), trained, finished, sized))
 
 
 @app.command()
@@ -211,10 +239,9 @@ def fine_tune(
     force: Force = False,
 ) -> None:
     """Tune a bundle on recordings, keep the change only if held-out wearers gain, and print why as JSON."""
-    from gestured.assets import DEFAULT_MODEL
     from gestured.recognition.models import bundle
 
-    model = model or DEFAULT_MODEL
+    model = find_model(model)
     if not 0 < hold_out < 1:
         raise GesturedError(f"--hold-out cannot be {hold_out:g}: give a share between 0 and 1, such as 0.25")
     if not 0 <= anchor <= 1e9:

@@ -1,5 +1,6 @@
 """A recipe: everything that decides a model, from the simulator's settings to the training budget."""
 
+import math
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,8 +19,8 @@ from pydantic import (
 
 from gestured.errors import GesturedError
 from gestured.recognition.models.bundle import DesignName, Manifest, read_bundle
-from gestured.recognition.surface import SurfaceSpec
-from gestured_train.recipe_files import Tables, find_recipe, included_recipes, overlaid, read_tables
+from gestured.recognition.surface import COARSE_SIDE, SurfaceSpec
+from gestured_train.recipe_files import Tables, find_recipe, overlaid, read_tables
 from gestured_train.simulation.activity import Activity
 from gestured_train.simulation.episode import Episode, pick_activity
 from gestured_train.simulation.gestures import CLASSES, GESTURES, HELPERS
@@ -75,6 +76,7 @@ class Schedule(Strict):
     learning_rate: PositiveFloat
     batch: int = Field(64, ge=2)
     weight_decay: float = Field(0.05, ge=0)
+    optimiser: Literal["muon", "adam"] = Field("muon", description="For the convolutions")
 
 
 class Convolutions(Strict):
@@ -97,7 +99,7 @@ class Convolutions(Strict):
 
 
 class CropConvolutions(Convolutions):
-    rotated: Schedule | None = Field(None, description="On crops turned by 25 to 40 degrees")
+    rotated: Schedule | None = Field(None, description="With half of the crops turned by 25 to 40 degrees")
 
 
 class Head(Strict):
@@ -122,6 +124,7 @@ class Head(Strict):
 class Recipe(Strict):
     name: str
     seed: int = Field(ge=0)
+    test_seed: int = Field(1, ge=0, description="For the test sets, so that `seed` does not change them")
     starts_from: Path | None = Field(None, description="A bundle, whose weights training begins with")
     design: DesignName = "tracked"
     hands: Literal[1, 2] = 1
@@ -163,6 +166,10 @@ class Recipe(Strict):
             raise ValueError("the tracked design needs head")
         if foreign := [name for name, value in (only_helios if tracked else only_tracked).items() if value]:
             raise ValueError(f"the {self.design} design takes no {', '.join(foreign)}")
+        if not tracked and math.prod(stride for _, _, stride, _ in self.locator.layers) < COARSE_SIDE:
+            raise ValueError(
+                f"the helios locator ends in a dense layer: its strides must multiply to {COARSE_SIDE}"
+            )
         if self.locator.memory:
             raise ValueError("the locator takes no memory, since it does not run at every step")
         if not (self.locator.phases and (features.in_float or features.phases == ["quantised"])):
@@ -182,21 +189,19 @@ class Recipe(Strict):
         }
         return self.model_copy(update={"data": self.data.model_copy(update=sets)})
 
+    def seed_of(self, purpose: str) -> int:
+        return self.test_seed if purpose.startswith("test_") else self.seed
+
     def episodes(self, purpose: str, shard: int) -> Iterator[Episode]:
         """One shard of the set `data.<purpose>`. No two sets or shards share a wearer or a scene."""
         episodes: Episodes = getattr(self.data, purpose)
         for number in range(episodes.per_shard):
-            seed = [self.seed, zlib.crc32(purpose.encode()), shard, number]
+            seed = [self.seed_of(purpose), zlib.crc32(purpose.encode()), shard, number]
             rng, world = np.random.default_rng([*seed, 2]), self.world
             activity = pick_activity(rng, episodes.activities)
             if episodes.emphasis and rng.random() < episodes.emphasis.share:
                 world = episodes.emphasis.applied_to(world)
             yield Episode(world, seed, episodes.seconds, activity)
-
-
-def compared_recipes() -> list[str]:
-    """The included recipes that share one budget."""
-    return ["modest", *sorted(name for name in included_recipes() if name.startswith("helios-"))]
 
 
 def load_recipe(name_or_path: str) -> Recipe:
@@ -212,11 +217,12 @@ def recipe_of(manifest: Manifest) -> Recipe:
 
 
 def testing_recipe_of(manifest: Manifest) -> Recipe:
-    """For a bundle of any format: its own world, seed and test sets, and the default's for what it lacks."""
+    """For a bundle of any format: its own world and test sets, and the default's for what it lacks."""
     own, data = manifest.recipe, manifest.recipe.get("data")
     tests = {key: each for key, each in data.items() if key.startswith("test_")} if type(data) is dict else {}
     world = own.get("world", {"mount": manifest.mount})
-    changes = {"name": Path(manifest.name).name, "seed": manifest.seed, "world": world, "data": tests}
+    changes = {"name": Path(manifest.name).name, "world": world, "data": tests}
+    changes["test_seed"] = own.get("test_seed", manifest.seed)
     tables = overlaid(read_tables(find_recipe("default")), changes)
     return _validated(
         tables, f"the recipe in the manifest of {manifest.name!r} (choose another with --recipe)"

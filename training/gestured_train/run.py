@@ -60,7 +60,8 @@ class Run:
         episodes: Episodes = getattr(recipe.data, purpose)
         each = episodes.model_dump(exclude={"shards"})
         timing = (recipe.surface.window_us, recipe.surface.step_us) if purpose == "frames" else None
-        folder = self.path(purpose, source_digest(SIMULATION), recipe.seed, recipe.world, timing, each)
+        settings = recipe.seed_of(purpose), recipe.world, timing, each
+        folder = self.path(purpose, source_digest(SIMULATION), *settings)
         return [folder / f"{number:04}" for number in range(episodes.shards)]
 
     def shards[Result](self, purpose: str, read: Callable[[Path], Result]) -> Shards[Result]:

@@ -6,6 +6,7 @@ from typing import Literal
 import torch
 
 from gestured.recognition.models.bundle import DesignName
+from gestured_train.designs.helios.locator import DenseLocator
 from gestured_train.designs.helios.network import HeliosNetwork
 from gestured_train.designs.locator.network import Locator
 from gestured_train.designs.tracked.network import TrackedNetwork
@@ -15,10 +16,13 @@ from gestured_train.recipe import Recipe
 Part = Literal["locator", "features"]
 """A recipe's table for stages 2 and 3, and for stages 4 and 5."""
 
-DESIGNS: dict[DesignName, Callable[[Recipe], Network]] = {"tracked": TrackedNetwork, "helios": HeliosNetwork}
+DESIGNS: dict[DesignName, dict[Part, Callable[[Recipe], Network]]] = {
+    "tracked": {"locator": Locator, "features": TrackedNetwork},
+    "helios": {"locator": DenseLocator, "features": HeliosNetwork},
+}
 
 
 def new_network(recipe: Recipe, part: Part) -> Network:
     """With the seeded weights that training starts from."""
     torch.manual_seed(recipe.seed)
-    return Locator(recipe) if part == "locator" else DESIGNS[recipe.design](recipe)
+    return DESIGNS[recipe.design][part](recipe)

@@ -12,6 +12,7 @@ from gestured.tools.reports.figures import as_json
 from gestured.tools.scoring import Score
 from gestured_train.evaluation.conditions import conditions_of
 from gestured_train.evaluation.episodes import EpisodeResult
+from gestured_train.evaluation.intervals import f1_interval
 from gestured_train.evaluation.size import bundle_size
 from gestured_train.simulation.gestures import CLASSES
 
@@ -28,7 +29,8 @@ def figures_of(
     rooms: Sequence[EpisodeResult] = (),
 ) -> Figures:
     manifest = bundle.manifest
-    overall = as_json(_total(result.score() for result in gesturing), manifest.published)
+    scores = [result.score() for result in gesturing]
+    overall = as_json(_total(scores), manifest.published)
     conditions, delays = _by_condition(gesturing), delays_ms(gesturing)
     every_delay = [delay for each in delays.values() for delay in each]
     labelled = [name for name, row in conditions.items() if row["gestures"]]
@@ -40,6 +42,7 @@ def figures_of(
         "hours": overall["duration_us"] / _HOUR_US,
         "gestures": overall["gestures"],
         "macro_f1": overall["macro_f1"],
+        "macro_f1_95_interval": f1_interval(scores, list(_total(scores).gestures) or manifest.published),
         "conditions": conditions,
         "worst_condition": min(labelled, key=lambda name: conditions[name]["macro_f1"], default=None),
         "hand_correct": _hand_correct(gesturing),

@@ -51,7 +51,9 @@ def _summary(figures: Figures) -> str:
     worst, against, size = figures["worst_condition"], figures["int8_against_float"], figures["size"]
     worst_f1 = worst and figures["conditions"][worst]["macro_f1"]
     rows = {
-        "Macro F1": f"{figures['macro_f1']:.3f}",
+        "Macro F1": "{:.3f} (95% interval {:.3f} to {:.3f})".format(
+            figures["macro_f1"], *figures["macro_f1_95_interval"]
+        ),
         "Macro F1 in the worst condition": _measured(worst_f1, f"{{:.3f}} ({worst})"),
         "False gestures an idle hour": "{2} ({1} in {0} hours; 95% interval {3})".format(
             *_rate(figures["idle"])

@@ -69,6 +69,8 @@ def fit(
 
 
 def _optimisers(network: nn.Module, schedule: Schedule) -> list[torch.optim.Optimizer]:
+    if schedule.optimiser == "adam":
+        return [torch.optim.AdamW(network.parameters(), weight_decay=schedule.weight_decay, fused=True)]
     kernels = [weight for weight in network.parameters() if weight.ndim == 4]
     groups: list[dict[str, Any]] = [
         {"params": [weight for weight in network.parameters() if weight.ndim == 2]},

@@ -23,11 +23,17 @@ def checkpoint(run: Run, part: Part, phases: Sequence[Phase]) -> Path:
     """Where the `locator` or the `features` are kept after these phases."""
     recipe = run.recipe
     settings: Convolutions = getattr(recipe, part)
-    inputs: list[object] = [source_digest(LEARNING), recipe.surface, settings.layers, settings.memory]
+    inputs: list[object] = [
+        source_digest(LEARNING),
+        recipe.design,
+        recipe.surface,
+        settings.layers,
+        settings.memory,
+    ]
     inputs += [{each: getattr(settings, each) for each in phases}]
     inputs += shard_names(run.shard_folders("frames" if part == "locator" else "patches"))
     if part == "features":
-        inputs += [recipe.crop_size, recipe.crop_palms, recipe.design, recipe.labels, recipe.classes]
+        inputs += [recipe.crop_size, recipe.crop_palms, recipe.labels, recipe.classes]
         inputs += [recipe.head and recipe.head.model_dump(exclude={"caution", "memory_steps"})]
     if recipe.starts_from:
         inputs += [recipe.model_dump(include={"starts_from"}), source_digest(_READING_WEIGHTS)]

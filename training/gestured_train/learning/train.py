@@ -5,7 +5,7 @@ from gestured_train.designs import Part
 from gestured_train.learning.export import export
 from gestured_train.learning.phases import train_network
 from gestured_train.learning.process_group import join_group
-from gestured_train.recipe import Recipe
+from gestured_train.recipe import PHASES, Phase, Recipe
 from gestured_train.run import Run
 from gestured_train.simulation.gestures import GESTURES, MIRRORS
 
@@ -24,13 +24,13 @@ def train_together(run: Run) -> bool:
     return group.rank == 0
 
 
-def assemble(run: Run, in_float: bool = False) -> Bundle:
-    """From the run's checkpoints. `in_float` takes the networks as they were before quantisation."""
+def assemble(run: Run, until: Phase = "quantised") -> Bundle:
+    """From the run's checkpoints, with each network as it was after the phase `until`, or its first."""
     graphs: list[bytes] = []
     for part in _PARTS:
-        phases = getattr(run.recipe, part).phases
-        before = [phase for phase in phases if phase != "quantised"]
-        graphs += export(train_network(run, part, before if in_float and before else phases))
+        first, *later = getattr(run.recipe, part).phases
+        phases = [first, *(phase for phase in later if PHASES.index(phase) <= PHASES.index(until))]
+        graphs += export(train_network(run, part, phases))
     return Bundle(manifest_of(run.recipe), dict(zip(FILES[FORMAT_VERSION], graphs, strict=True)))
 
 

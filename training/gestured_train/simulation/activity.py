@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from gestured_train.simulation import fidgets, gestures, handling
+from gestured_train.simulation import fidgets, gestures, handling, studies
 from gestured_train.simulation.contact import measured_strokes, pair_closures, pinched
 from gestured_train.simulation.geometry import Array, log_uniform, pick, wander
 from gestured_train.simulation.hand import MIDDLE
@@ -16,7 +16,16 @@ from gestured_train.simulation.performer import FRAME_S, FRAME_US, REST, UNKNOWN
 from gestured_train.simulation.things import Grip, phone
 
 Activity = Literal[
-    "gesturing", "tapping", "holding", "fidgeting", "handling", "typing", "scrolling", "absent"
+    "gesturing",
+    "tapping",
+    "holding",
+    "fidgeting",
+    "handling",
+    "typing",
+    "scrolling",
+    "absent",
+    "chained",
+    "prompted",
 ]
 
 Move = Callable[[Performer], None]
@@ -66,9 +75,13 @@ def _moves(performer: Performer, activity: Activity) -> dict[Move, float]:
         meant = {kind.perform: kind.weight for kind in kinds} | {gestures.tap_briefly: 0.22}
         scale = 3.3 * sum(idle.values()) / sum(meant.values())
         return idle | {move: weight * scale for move, weight in meant.items()}
+    if activity == "chained":
+        scale = 0.15 * sum(studies.CHAINED.values()) / sum(idle.values())
+        return studies.CHAINED | {move: weight * scale for move, weight in idle.items()}
     tables: dict[Activity, dict[Move, float]] = {
         "tapping": {gestures.tap: 1},
         "holding": {gestures.held_pinch: 1},
+        "prompted": studies.PROMPTED,
         "handling": _HOUSEWORK,
         "typing": {fidgets.type_keys: 1},
         "scrolling": {fidgets.scroll: 1},

@@ -33,6 +33,8 @@ from gestured_train.simulation.viewpoint import Gait, Viewpoint, camera_motion, 
 
 _HEED = (0, 0, 0.1, 0.2, 0.35, 0.5, 0.75, 1)
 _SMALL_OPENING = 0.06
+_BRISK_DEGREES_PER_S = (4, 45)
+_MAY_SWIPE: tuple[Activity, ...] = ("gesturing", "fidgeting", "chained", "prompted")
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ class Episode:
         times = np.arange(self.duration_us // FRAME_US + 1) * FRAME_S
         left, skin_tone = bool(rng.random() < 0.5), int(rng.integers(1, 11))
         hand, works = random_hand(rng, skin_tone), activity in ("handling", "typing")
-        swipes = activity in ("gesturing", "fidgeting") and rng.random() < world.swiping_chance
+        swipes = activity in _MAY_SWIPE and rng.random() < world.swiping_chance
         performer = Performer(rng, world, hand, left, swipes)
         viewpoint = random_viewpoint(rng, world, hand.palm_length, swipes, works)
         walking = not (works or viewpoint.facing or viewpoint.still) and rng.random() < world.walking_chance
@@ -176,8 +178,9 @@ class Episode:
     ) -> Array:
         """Body-to-camera transforms, which heed the hand only as much as it takes to see each stroke."""
         needed, centre = self._must_see(), arm.centre
+        speeds = _BRISK_DEGREES_PER_S if brisk else self._world.head_degrees_per_s
         for heed in _HEED:
-            to_camera = invert(camera_motion(rng, times, viewpoint, gait, brisk, heed))
+            to_camera = invert(camera_motion(rng, times, viewpoint, gait, speeds, heed))
             seen = carry(to_camera, centre)
             palm_px = arm.hand.palm_length * viewpoint.focal_px / np.maximum(seen[:, 2], 0.1)
             inside = on_sensor(seen, viewpoint.focal_px, 0.3 * palm_px)

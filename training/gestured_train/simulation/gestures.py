@@ -10,32 +10,20 @@ from gestured_train.simulation.contact import UNPAIRED_US
 from gestured_train.simulation.geometry import Array, log_uniform, pick, unit
 from gestured_train.simulation.hand import INDEX
 from gestured_train.simulation.performer import REST, UNKNOWN, UNTRACKED, Performer, arm_offset
+from gestured_train.simulation.track import Track
 
 _ROOM = 0.016
 """A swipe starts with at least this many metres of the thumb's track ahead of it."""
 
 
 def swipe(performer: Performer, leftward: bool) -> None:
-    """A left swipe runs toward the fingertip on a right hand, and away from it on a left hand."""
-    rng, name = performer.rng, "swipe_left" if leftward else "swipe_right"
+    rng, name = performer.rng, swipe_name(leftward)
     if (track := performer.track) is None:
         return
-    direction = 1 if leftward != performer.left else -1
-    length = rng.triangular(0.014, 0.024, 0.036)
-    if performer.along is None:
-        performer.settle(UNKNOWN, rng.uniform(0.25, 0.6))
-        performer.hold(rng.uniform(0.1, 0.5))
-    reach = (direction * track.places).max()
-    if reach - direction * (performer.along or 0.0) < _ROOM or rng.random() < performer.winds_up:
-        # Make room for the stroke first: through the air, or slowly.
-        start = -direction * max(length * rng.uniform(0.25, 0.5), _ROOM - reach)
-        lifted = rng.random() < 0.6
-        seconds = rng.uniform(0.2, 0.45) if lifted else rng.uniform(0.45, 0.8)
-        performer.slide(UNKNOWN, seconds, start, arc=lifted * rng.uniform(0.006, 0.015))
-        performer.hold(rng.uniform(0.02, 0.35))
+    travel = get_on_track(performer, track, leftward)
     start = performer.along or 0.0
     for repeat in reversed(range(pick(rng, {1: 0.84, 2: 0.09, 3: 0.07}))):
-        end = np.clip(start + direction * length * rng.uniform(0.95, 1.05), *track.places[[0, -1]])
+        end = np.clip(start + travel * rng.uniform(0.95, 1.05), *track.places[[0, -1]])
         flick = rng.uniform(0.002, 0.01) if rng.random() < 0.2 else 0.0
         stroke = performer.slide(name, performer.duration(0.11, 0.35), end, lift=flick)
         performer.script.strokes.append(stroke)
@@ -50,6 +38,31 @@ def swipe(performer: Performer, leftward: bool) -> None:
             performer.settle(f"{name}_return", seconds, arc)
 
 
+def swipe_name(leftward: bool) -> str:
+    return "swipe_left" if leftward else "swipe_right"
+
+
+def get_on_track(performer: Performer, track: Track, leftward: bool) -> float:
+    """Put the thumb where a swipe can start, and give the stroke's metres toward the fingertip.
+
+    A left swipe runs toward the fingertip on a right hand, and away from it on a left hand.
+    """
+    rng, direction = performer.rng, 1 if leftward != performer.left else -1
+    length = rng.triangular(0.014, 0.024, 0.036)
+    if performer.along is None:
+        performer.settle(UNKNOWN, rng.uniform(0.25, 0.6))
+        performer.hold(rng.uniform(0.1, 0.5))
+    reach = (direction * track.places).max()
+    if reach - direction * (performer.along or 0.0) < _ROOM or rng.random() < performer.winds_up:
+        # Make room for the stroke first: through the air, or slowly.
+        start = -direction * max(length * rng.uniform(0.25, 0.5), _ROOM - reach)
+        lifted = rng.random() < 0.6
+        seconds = rng.uniform(0.2, 0.45) if lifted else rng.uniform(0.45, 0.8)
+        performer.slide(UNKNOWN, seconds, start, arc=lifted * rng.uniform(0.006, 0.015))
+        performer.hold(rng.uniform(0.02, 0.35))
+    return float(direction * length)
+
+
 def pinch(performer: Performer) -> None:
     rng = performer.rng
     opened = get_ready(performer)
@@ -59,7 +72,7 @@ def pinch(performer: Performer) -> None:
         seconds = rng.uniform(0.28, 0.65)
     if rng.random() < 0.15:
         _travel(performer, seconds + rng.uniform(0.1, 0.5), rng.uniform(0.02, 0.1))
-    _close(performer, seconds)
+    close(performer, seconds)
     if rng.random() < 0.18:
         _drag(performer, rng.uniform(0.35, 1.3))
     else:
@@ -69,21 +82,21 @@ def pinch(performer: Performer) -> None:
 
 def held_pinch(performer: Performer) -> None:
     opened = get_ready(performer)
-    _close(performer, performer.duration(0.08, 0.45))
+    close(performer, performer.duration(0.08, 0.45))
     _drag(performer, log_uniform(performer.rng, 0.6, 5))
     _let_go(performer, opened)
 
 
 def double_pinch(performer: Performer) -> None:
-    _tap(performer, 2, performer.duration(0.17, 0.43))
+    close_repeatedly(performer, 2, performer.duration(0.17, 0.43))
 
 
 def tap_briefly(performer: Performer) -> None:
-    _tap(performer, int(performer.rng.integers(3, 6)), 1 / performer.rng.uniform(2.4, 5))
+    close_repeatedly(performer, int(performer.rng.integers(3, 6)), 1 / performer.rng.uniform(2.4, 5))
 
 
 def tap(performer: Performer) -> None:
-    _tap(performer, int(performer.rng.integers(3, 9)), 1 / performer.rng.uniform(3, 5))
+    close_repeatedly(performer, int(performer.rng.integers(3, 9)), 1 / performer.rng.uniform(3, 5))
 
 
 def get_ready(performer: Performer) -> Array:
@@ -120,14 +133,14 @@ def _rise_into_view(performer: Performer, opened: Array) -> None:
     performer.hold(log_uniform(rng, 0.02, 0.4))
 
 
-def _close(performer: Performer, seconds: float, recoil: float = 1.0) -> None:
+def close(performer: Performer, seconds: float, recoil: float = 1.0) -> None:
     performer.move_arm(seconds * 1.3, performer.arm + performer.recoil * recoil)
     stroke = performer.move_to("pinch", seconds, performer.pinch.closed, abrupt=True)
     performer.script.strokes.append(stroke)
     performer.closed_us = stroke.end_us
 
 
-def _tap(performer: Performer, closures: int, period_s: float) -> None:
+def close_repeatedly(performer: Performer, closures: int, period_s: float) -> None:
     rng = performer.rng
     opened, closed = get_ready(performer), performer.pinch.closed
     # The quicker the tapping, the less far the fingers can part.
@@ -136,7 +149,7 @@ def _tap(performer: Performer, closures: int, period_s: float) -> None:
     rhythm, recoil = rng.dirichlet((3, 5, 1.5, 5)), rng.uniform(0.2, 0.8)
     if rng.random() < 0.2:
         _travel(performer, closures * period_s, rng.uniform(0.02, 0.08))
-    _close(performer, performer.duration(0.085, 0.28), recoil)
+    close(performer, performer.duration(0.085, 0.28), recoil)
     for _ in range(closures - 1):
         period = min(period_s * rng.uniform(0.94, 1.06), 0.425)
         parts = rng.dirichlet(rhythm * 80 + 0.5) * (period - 0.126) + (0.008, 0.05, 0.008, 0.06)
@@ -145,7 +158,7 @@ def _tap(performer: Performer, closures: int, period_s: float) -> None:
         reopened = closed + (opened - closed) * extent * rng.uniform(0.82, 1.05)
         performer.move_to("pinch_return", parts[1], reopened)
         performer.hold(parts[2])
-        _close(performer, parts[3], recoil)
+        close(performer, parts[3], recoil)
     performer.hold(rng.uniform(0.3, 0.9) if rng.random() < 0.08 else log_uniform(rng, 0.02, 0.2))
     _let_go(performer, opened)
 

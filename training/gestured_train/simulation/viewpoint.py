@@ -97,7 +97,12 @@ def random_viewpoint(rng: Rng, world: World, palm_length: float, swipes: bool, w
 
 
 def camera_motion(
-    rng: Rng, seconds: Array, viewpoint: Viewpoint, gait: Gait, brisk: bool, heed: float
+    rng: Rng,
+    seconds: Array,
+    viewpoint: Viewpoint,
+    gait: Gait,
+    degrees_per_s: tuple[float, float],
+    heed: float,
 ) -> Array:
     """Camera-to-body transforms: the head turns about the neck, and the glasses shake on it.
 
@@ -105,7 +110,7 @@ def camera_motion(
     """
     sight = unit(viewpoint.place - viewpoint.position)
     toward = Rotation.from_rotvec(np.cross(viewpoint.rotation[:, 2], sight) * heed).as_matrix()
-    speed = np.radians(log_uniform(rng, 4, 45) if brisk else log_uniform(rng, 0.7, 32))
+    speed = np.radians(log_uniform(rng, *degrees_per_s))
     angles = wander(rng, seconds, 0.12, 0.9, 3) * (0.5, 0.3, 1)
     rate = np.gradient(angles, seconds, axis=0) * np.exp(0.6 * wander(rng, seconds, 0.1, 0.5))
     rate *= speed / np.linalg.norm(rate, axis=1).mean()

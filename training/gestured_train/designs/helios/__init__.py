@@ -1,1 +1,1 @@
-"""Stages 4 and 5 of the Helios papers, which read each step afresh."""
+"""The networks of the Helios papers, which read each step afresh."""

@@ -4,11 +4,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from gestured_train.designs.helios.batches import BoxBatches
-from gestured_train.designs.helios.labels import UNLABELLED
 from gestured_train.learning.backbone import Backbone
 from gestured_train.learning.network import Batch, Batches, FloatHead, Losses, Network
 from gestured_train.recipe import Phase, Recipe
 from gestured_train.run import Run
+
+DROPOUT = 0.2
 
 
 class DenseHead(FloatHead):
@@ -30,8 +31,8 @@ class HeliosNetwork(Network):
 
     def forward(self, batch: Batch, progress: float) -> Losses:
         features = self.backbone(batch["images"][None])[-1][0].flatten(1).float()
-        logits = self.head.dense(functional.dropout(features, 0.2, self.training))
-        return {"gesture": functional.cross_entropy(logits, batch["labels"], ignore_index=UNLABELLED)}
+        logits = self.head.dense(functional.dropout(features, DROPOUT, self.training))
+        return {"gesture": functional.cross_entropy(logits, batch["labels"])}
 
     def batches(self, run: Run, phase: Phase, device: str) -> Batches:
         return BoxBatches(run, device, rotated=phase == "rotated")

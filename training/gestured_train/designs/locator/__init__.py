@@ -1,1 +1,1 @@
-"""Stages 2 and 3, which every design shares."""
+"""Stages 2 and 3 of the tracked design, and the batches that every locator learns from."""

@@ -23,12 +23,13 @@ class LocatorBatches:
     def __init__(self, run: Run, device: str) -> None:
         self._shards = run.shards("frames", lambda folder: on_device(read_frames(folder), device))
         self._per_shard, self._depth = run.recipe.data.frames.per_shard, run.recipe.surface.depth
+        self._roll = math.radians(run.recipe.world.mount.max_roll_degrees)
 
     def __call__(self, rng: Rng, count: int, progress: float) -> Iterator[Batch]:
         total = count * _BATCHES_AT_ONCE
         drawn = self._shards.draw(rng, math.ceil(total / self._per_shard / 2), progress)
         pool = {name: torch.cat([shard[name] for shard in drawn]) for name in drawn[0]}
-        samples = _moved(_overlaid(_sample(pool, total, self._depth)))
+        samples = _moved(_overlaid(_sample(pool, total, self._depth)), self._roll)
         for start in range(0, total, count):
             yield {name: values[start : start + count] for name, values in samples.items()}
 
@@ -52,12 +53,13 @@ def _overlaid(samples: Batch) -> Batch:
     return samples | {"images": images.maximum(images[scenes] * strength) * dice.uniform(-0.3, 0.3).exp()}
 
 
-def _moved(samples: Batch) -> Batch:
-    """Half are turned by quarters alone, so that they still fill the image as a sensor's events do."""
+def _moved(samples: Batch, roll: float) -> Batch:
+    """Each is turned by at most `roll`, and half by quarters alone, so that they still fill the image."""
     images = samples["images"]
     dice = Dice((len(images), 1), images.device)
     free, mirrored = dice.chance(0.5), dice.chance(0.5)
-    angle = torch.where(free, dice.uniform(0, 4), dice.uniform(0, 4).floor()) * math.pi / 2
+    quarters = dice.uniform(-2, 2).round() * math.pi / 2
+    angle = torch.where(free, dice.uniform(-roll, roll), quarters * (quarters.abs() < roll + 0.01))
     turn = torch.polar((dice.uniform(-0.25, 0.55) * free).exp(), angle)
 
     def mirror(vectors: Tensor) -> Tensor:
