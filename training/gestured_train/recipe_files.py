@@ -19,7 +19,7 @@ _SHARES = ("activities", "pinch_styles", "views")
 _ONE_PHASE = "stages 4 and 5 now learn together, so add its updates to features.in_float"
 _REMOVED = {
     "data.streams": "stage 5 is no longer calibrated on streams",
-    "data.mining": "false gestures are no longer mined, so add its shards to data.patches",
+    "data.mining": "false gestures are now mined from the training shards, so add its shards to data.patches",
     "features.mined": _ONE_PHASE,
     "head.taught": _ONE_PHASE,
     "head.mined": _ONE_PHASE,

@@ -11,6 +11,7 @@ from gestured_train.learning.backbone import Backbone
 from gestured_train.learning.network import Batch, Batches, FloatHead, Losses, Network
 from gestured_train.recipe import Phase, Recipe
 from gestured_train.run import Run
+from gestured_train.simulation.gestures import GESTURES
 
 
 class TrackedNetwork(Network):
@@ -39,14 +40,17 @@ class TrackedNetwork(Network):
             | {name: weight * loss for name, loss in landmarks.items()}
         )
 
-    def follow(self, images: Tensor, motion: Tensor, state: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
+    def follow(
+        self, images: Tensor, motion: Tensor, state: list[Tensor]
+    ) -> tuple[Tensor, Tensor, list[Tensor]]:
         """One step, as the runtime takes it."""
         self.eval()
         maps = self.backbone(images[None], state[:-1])
         outputs, hidden = self.head.read(
             maps[-1].flatten(2).float(), motion[None], state[-1] if state else None
         )
-        return torch.view_as_complex(correction(outputs)[0].view(-1, 3, 2)), [*maps, hidden]
+        firing = outputs.classes[0].softmax(dim=-1)[:, : len(GESTURES)].sum(dim=-1)
+        return torch.view_as_complex(correction(outputs)[0].view(-1, 3, 2)), firing, [*maps, hidden]
 
     def batches(self, run: Run, phase: Phase, device: str) -> Batches:
         return Rollouts(run, device, self.follow)

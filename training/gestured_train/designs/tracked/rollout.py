@@ -13,13 +13,14 @@ from torch import Tensor
 from gestured.recognition.tracking.pose import CropPose, leaned, motion_inputs, next_pose
 from gestured_train.designs.tracked.clips import Clips, cut_clips, read_episodes
 from gestured_train.designs.tracked.crops import Cropper
+from gestured_train.designs.tracked.mining import MINED_FROM, SURPLUS, hardest
 from gestured_train.learning.network import Batch
 from gestured_train.learning.tensors import Dice
 from gestured_train.run import Run
 from gestured_train.simulation.geometry import Rng
 
-Follow = Callable[[Tensor, Tensor, list[Tensor]], tuple[Tensor, list[Tensor]]]
-"""From one step's crops and motion inputs, and a state, to complex `(run, 3)` corrections and a new state."""
+Follow = Callable[[Tensor, Tensor, list[Tensor]], tuple[Tensor, Tensor, list[Tensor]]]
+"""From a step's crops, motion and state, to complex `(run, 3)` corrections, `firing` and a state."""
 
 BATCHES_AT_ONCE = 16
 RUN_STEPS = (12, 12, 12, 16, 32, 64)
@@ -47,18 +48,19 @@ class Rollouts:
         available = int(patches.seconds * 1e6 / recipe.surface.step_us) - 2
         steps = min(int(rng.choice(RUN_STEPS)), available, max(count // MIN_RUNS, min(RUN_STEPS)))
         runs = max(count // steps, 1)
-        episodes = min(runs * BATCHES_AT_ONCE, MAX_EPISODES)
-        shards = self._shards.draw(rng, math.ceil(max(episodes, 1) / patches.per_shard) + 1, progress)
-        clips = cut_clips(shards, runs * BATCHES_AT_ONCE, steps, recipe.surface.step_us)
+        kept = runs * BATCHES_AT_ONCE
+        drawn = round(kept * SURPLUS) if progress >= MINED_FROM else kept
+        shards = self._shards.draw(rng, math.ceil(min(drawn, MAX_EPISODES) / patches.per_shard) + 1, progress)
+        clips = cut_clips(shards, drawn, steps, recipe.surface.step_us)
         cropper = Cropper(clips, recipe.crop_size, recipe.crop_palms)
-        followed = roll_out(clips, cropper, self._follow, guidance=1 - progress / GUIDED_UNTIL)
-        for first in range(0, runs * BATCHES_AT_ONCE, runs):
+        followed = hardest(roll_out(clips, cropper, self._follow, 1 - progress / GUIDED_UNTIL), kept)
+        for first in range(0, kept, runs):
             yield {name: values[:, first : first + runs] for name, values in followed.items()}
 
 
 @torch.no_grad()
 def roll_out(clips: Clips, cropper: Cropper, follow: Follow, guidance: float) -> Batch:
-    """The clips' truth, with each step's crop, its pose and its motion inputs."""
+    """The clips' truth, with each step's crop, its pose, its motion inputs and the chance of a gesture."""
     truth = clips.truth
     true = torch.stack([truth["centre"], truth["palm"], truth["velocity"]], dim=1)
     steps, runs = len(true) - 1, true.shape[2]
@@ -85,7 +87,7 @@ def roll_out(clips: Clips, cropper: Cropper, follow: Follow, guidance: float) ->
     nudges[:, 2] = nudges[:, 2].exp()
 
     pose, state = found[0], list[Tensor]()
-    poses, motions, images = [], [], []
+    poses, motions, images, firing = [], [], [], []
     for step in range(steps):
         pose = torch.stack(leaned(CropPose(*pose), CropPose(*sightings[step]), leans[step]))
         fresh = restarts[step] | _is_lost(pose, true[step])
@@ -94,11 +96,13 @@ def roll_out(clips: Clips, cropper: Cropper, follow: Follow, guidance: float) ->
         poses.append(pose)
         motions.append(torch.stack(motion_inputs(current, fresh.float()), dim=1))
         images.append(cropper(step, current))
-        corrections, state = follow(images[-1], motions[-1], state)
+        corrections, chance, state = follow(images[-1], motions[-1], state)
+        firing.append(chance)
         (shift, speed_up, turn), nudge = corrections.T, nudges[step]
         pose = torch.stack(next_pose(current, shift + nudge[0], speed_up + nudge[1], turn * nudge[2]))
     return truth | {
         "images": torch.stack(images),
+        "firing": torch.stack(firing),
         "motion": torch.stack(motions),
         "pose": torch.stack(poses).transpose(1, 2),
     }
