@@ -9,7 +9,7 @@ import numpy as np
 
 from gestured_train.simulation.geometry import Rng
 
-ALL_IN_USE_AT = 0.9
+ALL_IN_USE_AT = 0.25
 """The share of training by which every shard is in use. It does not depend on how fast they come."""
 
 

@@ -49,10 +49,6 @@ def read_episodes(folder: Path, device: str) -> StoredEpisodes:
 
 def cut_clips(shards: Sequence[StoredEpisodes], runs: int, steps: int, step_us: int) -> Clips:
     stored = {name: torch.cat([shard.truth[name] for shard in shards]) for name in shards[0].truth}
-    firsts = np.cumsum([0, *(len(shard.events) for shard in shards)])
-    stored["first_event"] = torch.cat(
-        [shard.truth["first_event"] + int(first) for shard, first in zip(shards, firsts[:-1], strict=True)]
-    )
     frames = stored["centre"].shape[1]
     device = stored["centre"].device
     dice = Dice(runs, device)
@@ -101,10 +97,16 @@ def cut_clips(shards: Sequence[StoredEpisodes], runs: int, steps: int, step_us: 
         "stroke": named(at("stroke", within).amax(dim=1)),
     }
     frame_ms = FRAME_US // 1000
-    events = torch.cat([shard.events for shard in shards])
-    return Clips(
-        events, at("first_event", starts), starts * frame_ms, length * frame_ms, (x_axis, y_axis), truth
-    )
+    events, bounds = _gathered(shards, episode, at("first_event", starts))
+    return Clips(events, bounds, starts * frame_ms, length * frame_ms, (x_axis, y_axis), truth)
+
+
+def _gathered(shards: Sequence[StoredEpisodes], episodes: Tensor, bounds: Tensor) -> tuple[Tensor, Tensor]:
+    """The runs' own events alone, and `bounds` counted through those in place of each run's shard."""
+    sources = [shard.events for shard in shards for _ in range(len(shard.truth["centre"]))]
+    spans = torch.stack([episodes, bounds[0], bounds[-1]], dim=1).tolist()
+    events = torch.cat([sources[episode][first:end] for episode, first, end in spans])
+    return events, bounds - bounds[-1] + (bounds[-1] - bounds[0]).cumsum(dim=0)
 
 
 def _moments(stored: dict[str, Tensor], count: int) -> Tensor:
