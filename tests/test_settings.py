@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from gestured.assets import DEFAULT_MODEL
 from gestured.settings import MAX_CONFIG_BYTES, SettingsError, keys, load_settings
 
 
@@ -22,6 +23,15 @@ def test_flags_beat_variables_which_beat_the_file(config, monkeypatch):
     monkeypatch.setenv("GESTURED_PAIRING_MS", "2")
     settings = load_settings(config, port=0, pairing_ms=None)
     assert (settings.threshold, settings.pairing_ms, settings.port) == (0.1, 2, 0)
+
+
+def test_a_shipped_model_is_found_by_name_unless_a_folder_has_that_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (config := tmp_path / "gestured.toml").write_text('model = "default"')
+    assert load_settings(config).model == load_settings(model=Path("default")).model == DEFAULT_MODEL
+    assert load_settings(model=Path("demo")).model == Path("demo")
+    (tmp_path / "default").mkdir()
+    assert load_settings(config).model == tmp_path / "default"
 
 
 def test_a_model_in_the_file_is_relative_to_the_file(config):

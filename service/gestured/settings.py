@@ -14,6 +14,7 @@ import pydantic_settings
 from pydantic import BaseModel, Field, SecretStr, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
+from gestured.assets import find_model
 from gestured.errors import GesturedError
 from gestured.protocol import DEFAULT_PAIRING_MS, MAX_PAIRING_MS, HandChoice, Subscription
 from gestured.sources.camera_settings import CameraSettings
@@ -175,7 +176,8 @@ def _with_paths_resolved(values: dict[str, Any], folder: Path, where: str) -> di
         if isinstance(values.get(key), str | Path):
             if "\0" in str(values[key]):
                 raise SettingsError(f"{key} in {where} holds a NUL character, which no path can. Remove it")
-            values[key] = folder / _expanded(Path(values[key]), f"{key} in {where}")
+            path = _expanded(Path(values[key]), f"{key} in {where}")
+            values[key] = find_model(path, folder) if key == "model" else folder / path
     return values
 
 

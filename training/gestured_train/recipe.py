@@ -76,7 +76,7 @@ class Schedule(Strict):
     learning_rate: PositiveFloat
     batch: int = Field(64, ge=2)
     weight_decay: float = Field(0.05, ge=0)
-    optimiser: Literal["muon", "adam"] = Field("muon", description="For the convolutions")
+    optimiser: Literal["muon", "adam"] = Field(default="muon", description="For the convolutions")
 
 
 class Convolutions(Strict):

@@ -33,7 +33,7 @@ def _parse_size(text: str) -> tuple[int, int]:
 ConfigOption = Annotated[Path | None, typer.Option("--config", metavar="FILE", help="Settings, as TOML.")]
 ModelOption = Annotated[
     Path | None,
-    typer.Option("--model", metavar="DIR", help="A model bundle to use in place of the shipped one."),
+    typer.Option("--model", metavar="DIR", help="A bundle's folder, or a shipped model's name."),
 ]
 ProviderOption = Annotated[Provider | None, typer.Option("--provider", help="Where the int8 stages run.")]
 ThresholdOption = Annotated[

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from gestured.assets import DEFAULT_MODEL
+from gestured.assets import find_model
 from gestured.errors import ModelError
 from gestured.recognition.models.bundle import read_bundle
 from gestured.recognition.models.designs import new_design
@@ -17,8 +17,8 @@ from gestured.recognition.surface import Surface
 class Model(Networks):
     @classmethod
     def load(cls, folder: str | Path | None = None, provider: str = "auto") -> Self:
-        """Load the bundle in `folder`, or the shipped one, and check that its parts fit together."""
-        folder = DEFAULT_MODEL if folder is None else Path(folder)
+        """Load the bundle in `folder`, or a shipped one by name, and check that its parts fit together."""
+        folder = find_model(folder)
         bundle = read_bundle(folder)
         try:
             model = cls(bundle, provider)
