@@ -36,7 +36,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--shift", choices=SHIFTS, default="insensitive")
     parser.add_argument("--model", type=Path, default=DEFAULT_MODEL)
-    parser.add_argument("--wearers", type=int, default=48)
+    parser.add_argument("--wearers", type=int, default=160)
     options, others = parser.parse_known_args()
 
     recordings, world = options.folder / options.shift, World.model_validate(WORN | SHIFTS[options.shift])
@@ -45,7 +45,7 @@ def main() -> None:
         if not labels_path(path := recordings / f"{wearer:03}" / "gestures.raw").exists():
             path.parent.mkdir(parents=True, exist_ok=True)
             write_recording(path, Episode(world, [SEED, wearer], SECONDS, "gesturing"), "evt2")
-    arguments = ["--model", options.model, "--hold-out", 0.4, "-o", options.folder / "tuned", "--force"]
+    arguments = ["--model", options.model, "--hold-out", 0.5, "-o", options.folder / "tuned", "--force"]
     gestured_train(["fine-tune", str(recordings), *map(str, arguments), *others])
 
 

@@ -50,7 +50,7 @@ def test_a_timid_model_gains_on_wearers_whom_it_never_saw(smoke_with_bias, tune,
     model = smoke_with_bias(tmp_path / "timid", -5)
     figures, errors = tune("--updates", 160, "--hold-out", 0.5, "--anchor", 0, model=model)
     assert figures["verdict"] == "gain" and "holds the tuned model" in errors
-    assert "no swipe_left, swipe_right was held out" in errors and "no idle recording" in errors
+    assert "no swipe_left, swipe_right was held out" in errors and "no idle time" in errors
     held = figures.pop("held_out_files")
     assert len(held) == len(figures.pop("errors_by_wearer")) == figures["learnt_from"]["wearers"] == 3
 
@@ -97,7 +97,7 @@ def test_a_video_is_a_recording(wearers, tune):
         video.release()
         write_labels(wearers / name / "idle.labels.csv", [])
     figures, errors = tune("--updates", 1, "--hold-out", 0.5)
-    assert figures["held_out"]["recordings"] == 6 and "no idle recording" not in errors
+    assert figures["held_out"]["recordings"] == 6 and "no idle time" not in errors
     assert figures["held_out"]["seconds"] == pytest.approx(3 * 8.5, abs=0.3)
 
 

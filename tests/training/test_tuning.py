@@ -1,18 +1,23 @@
 """How fine-tuning divides recordings, what it makes of a loose label, and what it calls a gain."""
 
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
 
-from gestured.tools.labels import Label
+from gestured.assets import DEFAULT_MODEL, DEMO_RECORDING
+from gestured.recognition.models.bundle import read_bundle
+from gestured.sources.recording import open_recording
+from gestured.tools.labels import Label, labels_path, read_labels
 from gestured.tools.scoring import GRACE_US, Outcome, Score
 from gestured_train.simulation.gestures import CLASSES
 from gestured_train.tuning.clips import Clip, gesture_count, hold_out, shortage
 from gestured_train.tuning.runs import RUN_STEPS, RunCutter
 from gestured_train.tuning.traces import Traces, step_dtype
-from gestured_train.tuning.verdict import Comparison
+from gestured_train.tuning.variation import varied
+from gestured_train.tuning.verdict import Comparison, compare_on
 from gestured_train.tuning.windows import Window, place_labels, window_loss
 
 STEP_US = 80_000
@@ -187,3 +192,27 @@ def test_only_a_clear_gain_that_costs_nothing_counts(changes, verdict, reason):
     comparison = Comparison((score(10), score(fields.pop("hits"))), **fields)
     assert comparison.verdict()[0] == verdict and reason in comparison.verdict()[1]
     assert comparison.luck == pytest.approx(22 / 64 if "mended" in changes else 56 / 1024)
+
+
+@pytest.mark.parametrize(("count", "end_s", "is_idle"), [(0, 1, True), (2, 8, False), (2, 60, True)])
+def test_a_long_stretch_after_the_last_label_is_idle(count, end_s, is_idle):
+    idle_us = Clip(SimpleNamespace(end_us=end_s * 1_000_000), prompts(count), "ann").idle_us
+    assert (end_s * 1_000_000 in idle_us, 5_500_000 in idle_us) == (is_idle, False)
+
+
+def test_gestures_in_the_idle_part_of_a_trial_count_as_idle_errors(monkeypatch):
+    monkeypatch.setattr("gestured_train.tuning.clips.MIN_IDLE_US", 1_000_000)
+    first, *unlabelled = read_labels(labels_path(DEMO_RECORDING))
+    bundle = read_bundle(DEFAULT_MODEL)
+    comparison = compare_on([Clip(open_recording(DEMO_RECORDING), [first], "ann")], bundle, bundle)
+    assert comparison.idle_errors == [len(unlabelled)] * 2
+
+
+def test_a_varied_crop_keeps_its_steps_and_runs_apart_and_its_hand_near():
+    torch.manual_seed(0)
+    images = torch.zeros(3, 20, 40, 40, 8, dtype=torch.uint8)
+    images[1, ::2, 8:14, 24:30] = 128
+    seen = varied(images).sum(dim=-1)
+    assert torch.equal(seen.sum(dim=(2, 3)) > 0, images.sum(dim=(2, 3, 4)) > 0)
+    assert seen[1].nonzero()[:, 1:].float().mean(dim=0).tolist() == pytest.approx([10.5, 26.5], abs=2)
+    assert len(seen[1, ::2].unique(dim=0)) == 10

@@ -232,7 +232,7 @@ def fine_tune(
     model: Annotated[Path | None, typer.Option(help="A bundle's folder. [default: the shipped one]")] = None,
     hold_out: Annotated[float, typer.Option(help="The share of the wearers to test on.")] = 0.25,
     anchor: Annotated[float, typer.Option(help="How firmly it keeps its answers on simulated hands.")] = 100,
-    updates: Annotated[int, typer.Option(min=1, help="Batches to learn from.")] = 300,
+    updates: Annotated[int, typer.Option(min=1, help="Batches to learn from.")] = 500,
     seed: Annotated[int, typer.Option(min=0, help="Picks what is held out, and the batches.")] = 0,
     workers: Workers = _CORES,
     format: FormatOption = None,

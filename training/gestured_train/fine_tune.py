@@ -94,8 +94,8 @@ def _warnings(
     tested = {label.gesture for clip in held for label in clip.labels}
     if absent := [name for name in published if name not in tested]:
         warnings.append(f"no {', '.join(absent)} was held out, so a loss there would not show")
-    if all(clip.labels for clip in held):
-        warnings.append("no idle recording was held out, so false gestures in daily life were not measured")
+    if not any(clip.idle_us for clip in held):
+        warnings.append("no idle time was held out, so false gestures in daily life were not measured")
     if (unplaced := 1 - placed / gesture_count(learnt)) > 0.05:
         warnings.append(
             f"no hand was followed through {unplaced:.0%} of the labels, which tuning cannot mend"

@@ -22,6 +22,8 @@ MIN_WEARERS, MIN_HELD_WEARERS = 4, 2
 MIN_GESTURES = 20
 """On each side: to learn from, and to be judged on."""
 
+MIN_IDLE_US = 5_000_000
+
 
 @dataclass(frozen=True)
 class Clip:
@@ -38,6 +40,13 @@ class Clip:
                 events = events[(events["t"] >= self.during.start_us) & (events["t"] <= self.during.end_us)]
             if len(events):
                 yield events
+
+    @property
+    def idle_us(self) -> range:
+        """All of a clip with no label, or a long stretch after the last. Ask once it has been read."""
+        start_us = max((label.end_us + GRACE_US for label in self.labels), default=0)
+        end_us = int(min(self.recording.end_us, self.during.end_us)) + GRACE_US
+        return range(start_us, end_us) if not self.labels or end_us - start_us >= MIN_IDLE_US else range(0)
 
     @property
     def duration_us(self) -> int:

@@ -14,7 +14,7 @@ from torch.nn.utils import parametrize
 from gestured_train.designs.tracked.network import TrackedNetwork
 from gestured_train.simulation.gestures import GESTURES
 
-GAIN_PACE, BIAS_PACE = 50, 250
+GAIN_PACE, BIAS_PACE = 8, 40
 """How many times as fast as a weight each is learnt."""
 
 

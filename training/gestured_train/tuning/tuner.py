@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import torch
+from scipy.special import logit
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -25,10 +26,18 @@ from gestured_train.simulation.geometry import Rng
 from gestured_train.tuning.levels import with_levels
 from gestured_train.tuning.runs import RUN_STEPS, RunCutter
 from gestured_train.tuning.traces import Traces
+from gestured_train.tuning.variation import varied
 from gestured_train.tuning.weights import check_format, load_weights
 from gestured_train.tuning.windows import window_loss
 
-LEARNING_RATE = 1e-4
+LEARNING_RATE = 6e-4
+
+KEPT_SHARE = 0.5
+"""Of each weight's change. A model halfway does better on new wearers than the one at either end."""
+
+FIRING_CHANCE = 0.35
+"""The true chance of a gesture that is to score the threshold. F1 is highest at about half of F1."""
+
 OWN_RUNS, SIMULATED_RUNS = 6, 2
 """In each batch."""
 
@@ -57,6 +66,8 @@ class Tuner(nn.Module):
                 f"the model {manifest.name!r} has the classes {', '.join(manifest.classes)}, which are "
                 "not this simulator's: fine-tune it with the gestured-train that trained it"
             )
+        lift = float(logit(manifest.threshold) - logit(FIRING_CHANCE))
+        self._lift = torch.tensor([lift * (name in manifest.published) for name in manifest.classes])
         torch.manual_seed(seed)
         # In a tuple, the starting network is none of this module's parameters.
         self._networks = start, tuned = TrackedNetwork(self._recipe), TrackedNetwork(self._recipe)
@@ -87,14 +98,19 @@ class Tuner(nn.Module):
             ):
                 own = cut_runs(rng, count)
                 yield own | {
-                    "images": torch.cat([own["images"], images], dim=1),
+                    "images": torch.cat([varied(own["images"]), images], dim=1),
                     "motion": torch.cat([own["motion"], motion], dim=1),
                 }
 
         schedule = Schedule(updates=updates, learning_rate=LEARNING_RATE, batch=OWN_RUNS, weight_decay=0)
-        with with_levels(self._networks[1]):
+        start, tuned = self._networks
+        with with_levels(tuned):
             fit(self, batches, schedule, folder / f"tuning-{self._seed}.pt", self._seed)
-        graphs = dict(zip((FEATURE_GRAPH, HEAD_GRAPH), export(self._networks[1]), strict=True))
+        learnt = tuned.state_dict()
+        tuned.load_state_dict(
+            {key: old.lerp(learnt[key], KEPT_SHARE) for key, old in start.state_dict().items()}
+        )
+        graphs = dict(zip((FEATURE_GRAPH, HEAD_GRAPH), export(tuned), strict=True))
         return replace(self._bundle, graphs=self._bundle.graphs | graphs)
 
     def forward(self, batch: Batch, progress: float) -> Losses:
@@ -104,7 +120,11 @@ class Tuner(nn.Module):
         now = _outputs(self._networks[1], batch)
         logits, presence, sure = (
             each[:, :OWN_RUNS].transpose(0, 1).flatten(0, 1)
-            for each in (self._networks[1].head.cautious(now.classes), now.hand[..., 0], batch["sure"])
+            for each in (
+                self._networks[1].head.cautious(now.classes) - self._lift,
+                now.hand[..., 0],
+                batch["sure"],
+            )
         )
         new, old = (each.classes[:, OWN_RUNS:].log_softmax(dim=-1) for each in (now, before))
         classes = functional.kl_div(new, old, reduction="none", log_target=True)

@@ -70,5 +70,5 @@ def compare_on(clips: Sequence[Clip], start: Bundle, tuned: Bundle) -> Compariso
         comparison.scores = comparison.scores[0] + scores[0], comparison.scores[1] + scores[1]
         for number, score in enumerate(scores):
             comparison.errors[clip.wearer][number] += len(score.misses) + len(score.false_gestures)
-            comparison.idle_errors[number] += 0 if clip.labels else len(score.false_gestures)
+            comparison.idle_errors[number] += sum(each.t_us in clip.idle_us for each in score.false_gestures)
     return comparison

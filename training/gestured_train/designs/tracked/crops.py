@@ -23,7 +23,7 @@ class Cropper:
         self._clips, self._size, self._palms = clips, size, palms
         runs, device = len(clips.step_ms), clips.events.device
         self._totals = clips.bounds.diff(dim=0).sum(dim=1).tolist()
-        self._mixing = _channel_mixing(runs, device) * clips.truth["event_weight"][0, :, None, None]
+        self._mixing = channel_mixing(runs, device) * clips.truth["event_weight"][0, :, None, None]
         # Some crops are seen through another run's scene, if that has no hand.
         dice, empty = (
             Dice((runs, 1, 1), device),
@@ -100,7 +100,7 @@ def count_by_scatter(
     return counts.view(-1, side, side, CHANNELS)
 
 
-def _channel_mixing(runs: int, device: torch.device) -> Tensor:
+def channel_mixing(runs: int, device: torch.device) -> Tensor:
     """For each run, a matrix that makes its sensor more or less sensitive, and its timing less exact.
 
     It exchanges light and dark in some, which leaves their motion as it was.
