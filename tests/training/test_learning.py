@@ -122,10 +122,12 @@ def test_an_interrupted_run_ends_as_an_unbroken_one(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="module")
 def trained(smoke):
-    """The smoke model's stages 4 and 5, and a batch of their own runs."""
+    """The smoke model's stages 4 and 5, and a batch of their own runs, the liveliest first."""
     network = train_network(smoke, "features", smoke.recipe.features.phases)
+    torch.manual_seed(0)
     batch = next(iter(network.batches(smoke, "in_float", "cpu")(np.random.default_rng(0), 256, 1.0)))
-    return network.eval(), batch
+    order = batch["firing"].std(dim=0).argsort(descending=True)
+    return network.eval(), {name: values[:, order] for name, values in batch.items()}
 
 
 @torch.no_grad()
@@ -172,9 +174,12 @@ def test_weights_that_are_read_back_are_those_that_were_exported(smoke, part, fi
 def test_unfolded_batch_norms_change_nothing_when_training_begins(smoke, trained):
     batch, network = trained[1], loaded(smoke, "features", quantised=False)
     with torch.no_grad():
+        # int8 clips the rare largest activations, so the float layers are held to the same ceilings.
+        for block, layer in zip(network.backbone.blocks, trained[0].backbone.blocks, strict=True):
+            block.register_forward_hook(lambda _, __, output, top=layer.ceiling: output.minimum(top))
         in_int8, folded = (each.eval().backbone(batch["images"])[-1] for each in (trained[0], network))
         unfold_norms(network, [batch])
-        assert (folded - in_int8).norm() < 0.1 * in_int8.norm()
+        assert (folded - in_int8).norm() < 0.03 * in_int8.norm()
         for training in (False, True):
             assert (
                 network.train(training).backbone(batch["images"])[-1] - folded
