@@ -7,7 +7,7 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from gestured_train.simulation.activity import Activity
+from gestured_train.simulation import Activity
 from gestured_train.simulation.episode import Episode
 from gestured_train.simulation.footage import direct_footage
 from gestured_train.simulation.performer import FRAME_US

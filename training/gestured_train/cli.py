@@ -12,6 +12,7 @@ from gestured.assets import find_model
 from gestured.cli.console import EXIT_BAD_INPUT, command_group, complain, run_command
 from gestured.cli.options import FormatOption
 from gestured.errors import GesturedError
+from gestured_train.simulation import Activity
 
 if TYPE_CHECKING:
     from gestured_train.recipe import Recipe
@@ -30,21 +31,6 @@ Ray = Annotated[
 Shards = Annotated[int | None, typer.Option(min=1, help="Test on this many. [default: the recipe's]")]
 Seed = Annotated[int, typer.Option(min=0, help="Picks the wearer and the scene.")]
 Seconds = Annotated[float, typer.Option(min=1, max=120)]
-Doing = Annotated[
-    Literal[
-        "gesturing",
-        "fidgeting",
-        "typing",
-        "scrolling",
-        "tapping",
-        "holding",
-        "handling",
-        "absent",
-        "chained",
-        "prompted",
-    ],
-    typer.Option("--activity"),
-]
 Force = Annotated[bool, typer.Option("--force", help="Replace what is there.")]
 # The processes that torchrun starts on one machine share its cores.
 _CORES = max((os.cpu_count() or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 1)
@@ -56,7 +42,7 @@ def preview(
     recipe: RecipeName = "default",
     seed: Seed = 0,
     seconds: Seconds = 8,
-    activity: Doing = "gesturing",
+    activity: Activity = "gesturing",
 ) -> None:
     """Draw one episode's frames, surfaces, boxes and labels."""
     from gestured_train.preview import draw_preview
@@ -76,7 +62,7 @@ def record(
     recipe: RecipeName = "default",
     seed: Seed = 0,
     seconds: Seconds = 8,
-    activity: Doing = "gesturing",
+    activity: Activity = "gesturing",
     format: Literal["evt21", "evt2"] = "evt21",
     force: Force = False,
 ) -> None:

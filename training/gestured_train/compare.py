@@ -45,10 +45,8 @@ def _trained(run: Run) -> Iterator[Bundle]:
     train_together(run)
     recipe, phases = run.recipe, run.recipe.features.phases
     for phase in phases:
-        last = phase == phases[-1]
-        bundle, name = (
-            (assemble(run), recipe.name) if last else (assemble(run, phase), f"{recipe.name}-{phase}")
-        )
+        name = recipe.name if phase == phases[-1] else f"{recipe.name}-{phase}"
+        bundle = assemble(run) if phase == phases[-1] else assemble(run, phase)
         folder = run.folder / "bundles" / name
         write_bundle(folder, replace(bundle, manifest=bundle.manifest.model_copy(update={"name": name})))
         yield read_bundle(folder)

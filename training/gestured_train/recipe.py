@@ -21,7 +21,7 @@ from gestured.errors import GesturedError
 from gestured.recognition.models.bundle import DesignName, Manifest, read_bundle
 from gestured.recognition.surface import COARSE_SIDE, SurfaceSpec
 from gestured_train.recipe_files import Tables, find_recipe, overlaid, read_tables
-from gestured_train.simulation.activity import Activity
+from gestured_train.simulation import Activity
 from gestured_train.simulation.episode import Episode, pick_activity
 from gestured_train.simulation.gestures import CLASSES, GESTURES, HELPERS
 from gestured_train.simulation.performer import FRAME_US

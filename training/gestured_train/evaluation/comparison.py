@@ -20,13 +20,14 @@ def comparison_row(
     """`merged` has the papers' figures, in which a pinch and a double pinch are one gesture."""
     figures, merged = figures_of(bundle, gesturing, idle), [_merged_score(each) for each in gesturing]
     names = list(dict.fromkeys(map(merge_pinches, bundle.manifest.published)))
-    totals = as_json(sum(merged, Score()), names)["gestures"]
+    total = sum(merged, Score())
+    totals = as_json(total, names)["gestures"]
     best = max(figures["sweep"], key=lambda row: row["macro_f1"])
     copied = "simulated", "model", "threshold", "wearers", "gestures", "macro_f1", "macro_f1_95_interval"
     return {key: figures[key] for key in copied} | {
         "world": world,
         "merged": {name: totals[name] | {"f1_95_interval": f1_interval(merged, [name])} for name in names},
-        "macro_f1_pinches_merged": sum(merged, Score()).macro_f1,
+        "macro_f1_pinches_merged": total.macro_f1,
         "best": {key: best[key] for key in ("threshold", "macro_f1")},
         "idle": figures["idle"],
         "size": {key: figures["size"][key] for key in ("parameters", "mflops")},

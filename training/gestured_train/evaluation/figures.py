@@ -30,7 +30,8 @@ def figures_of(
 ) -> Figures:
     manifest = bundle.manifest
     scores = [result.score() for result in gesturing]
-    overall = as_json(_total(scores), manifest.published)
+    total = _total(scores)
+    overall = as_json(total, manifest.published)
     conditions, delays = _by_condition(gesturing), delays_ms(gesturing)
     every_delay = [delay for each in delays.values() for delay in each]
     labelled = [name for name, row in conditions.items() if row["gestures"]]
@@ -42,7 +43,7 @@ def figures_of(
         "hours": overall["duration_us"] / _HOUR_US,
         "gestures": overall["gestures"],
         "macro_f1": overall["macro_f1"],
-        "macro_f1_95_interval": f1_interval(scores, list(_total(scores).gestures) or manifest.published),
+        "macro_f1_95_interval": f1_interval(scores, list(total.gestures) or manifest.published),
         "conditions": conditions,
         "worst_condition": min(labelled, key=lambda name: conditions[name]["macro_f1"], default=None),
         "hand_correct": _hand_correct(gesturing),

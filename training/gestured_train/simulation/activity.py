@@ -4,29 +4,15 @@ from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal
 
 import numpy as np
 
-from gestured_train.simulation import fidgets, gestures, handling, studies
+from gestured_train.simulation import Activity, fidgets, gestures, handling, studies
 from gestured_train.simulation.contact import measured_strokes, pair_closures, pinched
 from gestured_train.simulation.geometry import Array, log_uniform, pick, wander
 from gestured_train.simulation.hand import MIDDLE
 from gestured_train.simulation.performer import FRAME_S, FRAME_US, REST, UNKNOWN, Performer, Script, Span
 from gestured_train.simulation.things import Grip, phone
-
-Activity = Literal[
-    "gesturing",
-    "tapping",
-    "holding",
-    "fidgeting",
-    "handling",
-    "typing",
-    "scrolling",
-    "absent",
-    "chained",
-    "prompted",
-]
 
 Move = Callable[[Performer], None]
 

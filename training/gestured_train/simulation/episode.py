@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from gestured.events import Events
-from gestured_train.simulation.activity import Activity, perform
+from gestured_train.simulation import Activity
+from gestured_train.simulation.activity import perform
 from gestured_train.simulation.contact import pair_closures
 from gestured_train.simulation.footage import Footage, direct_footage, video_footage
 from gestured_train.simulation.geometry import (

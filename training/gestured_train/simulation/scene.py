@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gestured_train.simulation import people
-from gestured_train.simulation.activity import Activity, perform
+from gestured_train.simulation import Activity, people
+from gestured_train.simulation.activity import perform
 from gestured_train.simulation.clutter import random_clutter
 from gestured_train.simulation.geometry import (
     MIRROR,

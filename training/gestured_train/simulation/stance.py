@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gestured_train.simulation.activity import Activity
+from gestured_train.simulation import Activity
 from gestured_train.simulation.geometry import Array, about, pick, unit
 from gestured_train.simulation.hand import INDEX, MIDDLE, THUMB, wrist_rotations
 from gestured_train.simulation.performer import PITCH, YAW, Performer
