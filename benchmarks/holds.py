@@ -1,11 +1,11 @@
 """How well pinches are held, dragged and released, on simulated wearers and through the real model.
 
-    python -m benchmarks.holds [--episodes N] [--model BUNDLE] [--record FILE.raw]
+    python -m benchmarks.holds [--episodes N] [--hold SECONDS] [--model BUNDLE] [--record FILE.raw]
 
 A hold is a closure of at least half a second, with the hand in view throughout. A drag's error is the
 distance, at each step of a hold, between the last `dx` and `dy` sent and where the palm's centre really is
-in the image. `--record` also writes a recording to drive an app with: the demo, whose double pinch wakes
-it, and then the first episodes.
+in the image. `--hold` makes every hold so long. `--record` also writes a recording to drive an app with: the
+demo, whose double pinch wakes it, and then the first episodes.
 """
 
 import argparse
@@ -32,6 +32,7 @@ SHORTEST_HOLD_US = 500_000
 EARLY_US, LATE_US = 160_000, 400_000
 """A `down` so near the closure belongs to it. An end more than the first before the opening is early."""
 
+PROMPT_RELEASE_MS = 240
 RECORDED_EPISODES, GAP_US = 4, 2_000_000
 
 
@@ -99,6 +100,8 @@ class Figures:
         yield Row("Holds that gave a `down`", f"{pressed} of {self.holds}")
         yield Row("Of those, cut short", f"{self.cut_short} of {pressed}")
         yield Row("Of those, ended by a late `cancel` and not by `up`", f"{self.not_released} of {pressed}")
+        prompt = sum(delay <= PROMPT_RELEASE_MS for delay in self.release_delays_ms)
+        yield Row(f"Of those, released within {PROMPT_RELEASE_MS} ms", f"{prompt} of {pressed}")
         yield _spread("From the closure to `down`", self.press_delays_ms, "{:.0f} ms")
         yield _spread("From the opening to `up`", self.release_delays_ms, "{:.0f} ms")
         yield _spread("Real distance from the start", self.drags, "{:.2f} palms")
@@ -140,13 +143,16 @@ def main() -> None:
 
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--episodes", type=int, default=60)
+    parser.add_argument("--hold", type=float)
     parser.add_argument("--model", type=Path)
     parser.add_argument("--record", type=Path)
     options = parser.parse_args()
 
     model, figures, recorded = Model.load(options.model, "cpu"), Figures(), []
+    world = World(hold_s=(options.hold, options.hold)) if options.hold else World()
+    seconds = max(SECONDS, 3 * (options.hold or 0))
     for number in tqdm(range(options.episodes), "episodes", disable=None):
-        episode: Any = Episode(World(), [SEED, number], SECONDS, "holding")
+        episode: Any = Episode(world, [SEED, number], seconds, "holding")
         reader, decider = HandReader(model), Decider(model.manifest, Subscription(events=("pinch",)))
         chunks = list(episode.events())
         steps = [*(step for events in chunks for step in reader.steps(events)), *reader.last_steps()]

@@ -26,4 +26,10 @@ def test_a_true_reading_has_no_error_and_a_late_one_its_delay():
 def test_a_hold_that_is_missed_or_cut_short_is_counted():
     missed, cut = figures_of("." * 20), figures_of("..P===" + "." * 14)
     assert (missed.holds, missed.press_delays_ms, cut.cut_short, cut.release_delays_ms) == (1, [], 1, [])
-    assert [row.figure for row in missed.rows()][::8] == ["0 of 1", "none to measure"]
+    assert [row.figure for row in missed.rows()][::9] == ["0 of 1", "none to measure"]
+
+
+@pytest.mark.parametrize(("held", "prompt"), [(12, "1 of 1"), (13, "0 of 1"), (3, "0 of 1")])
+def test_a_release_is_prompt_only_within_three_steps_of_the_real_one(held, prompt):
+    rows = {row.measure: row.figure for row in figures_of(("..P" + "=" * held).ljust(20, ".")).rows()}
+    assert rows["Of those, released within 240 ms"] == prompt

@@ -73,6 +73,8 @@ def test_training_ends_with_a_report_of_every_unseen_gesture(smoke):
     own = next(row for row in figures["sweep"] if row["threshold"] == figures["threshold"])
     assert (own["macro_f1"], own["per_hour"]) == (figures["macro_f1"], figures["idle"]["per_hour"])
     assert len(list(smoke.report.glob("*.png"))) == 5
+    explained = sum(sum(counts.values()) for counts in figures["causes"]["misses"].values())
+    assert explained == sum(counts["fn"] for counts in figures["gestures"].values())
 
 
 def test_a_bundle_is_tested_in_its_own_world_and_a_longer_test_adds_only_its_new_shards(

@@ -8,10 +8,12 @@ import numpy as np
 import pytest
 from matplotlib.image import imread
 
+from benchmarks.emulator import agreement_rows
 from gestured.decisions.trigger import Gesture
 from gestured.recognition.models.bundle import Bundle, Manifest, read_bundle
 from gestured.tools.labels import Label
 from gestured_train.designs import new_network
+from gestured_train.evaluation.causes import Miss
 from gestured_train.evaluation.episodes import EpisodeResult, step_confusion
 from gestured_train.evaluation.figures import false_rate, figures_of
 from gestured_train.evaluation.page import as_markdown
@@ -46,6 +48,8 @@ def result(labels, gestures, *, lux=500, minutes=1, **fields):
         after_wake=[],
         swept={0.65: gestures, 0.9: [each for each in gestures if each.confidence >= 0.9]},
         in_float=None,
+        miss_causes=[],
+        false_causes=[],
         confusion=[("rest", "unknown", 5)],
         embeddings={name: [lux, minutes, number] for number, name in enumerate(CLASSES)},
     )
@@ -58,9 +62,11 @@ def results():
     at_once = [swipe, replace(pinch, t_us=3_200_000)]
     gesturing = [
         result([SWIPE, PINCH], [swipe, pinch], unpaired=at_once, in_float=[swipe]),
-        result([SWIPE, PINCH], [swipe], lux=10),
+        result([SWIPE, PINCH], [swipe], lux=10, miss_causes=[("pinch", Miss.NOT_FOLLOWED)]),
     ]
-    return gesturing, [result([], [swipe, pinch], minutes=30)]
+    return gesturing, [
+        result([], [swipe, pinch], minutes=30, false_causes=[("swipe_left", "point"), ("pinch", "point")])
+    ]
 
 
 @pytest.fixture(scope="module")
@@ -90,6 +96,28 @@ def test_gestures_are_counted_and_the_worst_condition_is_named(figures):
     assert figures["conditions"]["dim"] == {"wearers": 1, "gestures": 2, "macro_f1": 0.5}
     assert figures["hand_correct"] == 2 / 3
     assert figures["confusion"]["steps"][CLASSES.index("rest")][CLASSES.index("unknown")] == 15
+
+
+def test_errors_are_counted_by_cause_and_gesture(figures):
+    assert figures["causes"] == {
+        "misses": {"the hand was not followed": {"pinch": 1}},
+        "false_while_gesturing": {},
+        "false_while_idle": {"point": {"swipe_left": 1, "pinch": 1}},
+    }
+    assert "| point | 2 | 1 | 0 | 1 | 0 |" in re.sub(" +", " ", as_markdown(figures))
+
+
+def test_the_emulator_benchmark_fails_on_a_difference_in_either_direction(results):
+    both, one = results[0]
+    assert all(row.met for row in agreement_rows([both, one], [both, one]))
+    assert [row.figure for row in agreement_rows([both], [one])] == [
+        "2",
+        "1.000",
+        "0.500",
+        "-0.500",
+        "0 of 1",
+    ]
+    assert not any(all(row.met for row in agreement_rows([a], [b])) for a, b in ((both, one), (one, both)))
 
 
 def test_a_pinchs_delay_is_that_of_the_immediate_stream(figures):

@@ -239,3 +239,21 @@ def test_closures_pair_greedily():
 
 def test_a_gesture_is_as_likely_as_its_mirror_image():
     assert all(kind.weight == GESTURES[kind.mirror].weight for kind in GESTURES.values() if kind.mirror)
+
+
+@pytest.mark.parametrize("activity", MEANT)
+def test_each_stroke_ends_within_a_move_that_is_named_for_it(activity):
+    names = {"swipe_left": {"swipe"}, "swipe_right": {"swipe"}}
+    closing = {"pinch", "double pinch", "held pinch", "tap", "tap briefly"}
+    for _, performance in performances(activity):
+        for stroke in performance.strokes:
+            [move] = [each for each in performance.moves if each.start_us < stroke.end_us <= each.end_us]
+            assert move.name in names.get(stroke.name, closing)
+
+
+def test_a_world_sets_how_long_a_pinch_is_held():
+    for seed in range(5):
+        closed = perform(performer_of(seed, hold_s=(3, 3)), "holding", 12_000_000).closed
+        edges = np.flatnonzero(np.diff(closed, prepend=False, append=False)).reshape(-1, 2)
+        whole = [(end - start) * FRAME_US / 1e6 for start, end in edges if start > 0 and end < len(closed)]
+        assert whole == pytest.approx([3] * max(len(whole), 1), abs=0.35)

@@ -19,7 +19,12 @@ LEARNING = (
     "gestured/recognition/tracking/pose.py",
     "gestured/recognition/tracking/surface_crop.py",
 )
-RECOGNITION = ("gestured/recognition", "gestured/decisions", "gestured_train/evaluation/episodes.py")
+RECOGNITION = (
+    "gestured/recognition",
+    "gestured/decisions",
+    "gestured_train/evaluation/causes.py",
+    "gestured_train/evaluation/episodes.py",
+)
 
 
 @cache

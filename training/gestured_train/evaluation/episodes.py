@@ -16,10 +16,11 @@ from gestured.recognition.step import HandReading, Step
 from gestured.tools.labels import Label
 from gestured.tools.scoring import Score, score_recording
 from gestured_train.data.truth import NO_STROKE, frame_truth
+from gestured_train.evaluation.causes import Causes, Miss
 from gestured_train.simulation.episode import Conditions, Episode
 from gestured_train.simulation.geometry import Array
 from gestured_train.simulation.gestures import CLASSES
-from gestured_train.simulation.performer import FRAME_US, UNTRACKED
+from gestured_train.simulation.performer import FRAME_US, UNTRACKED, Span
 
 THRESHOLDS = tuple(percent / 100 for percent in range(20, 100, 5))
 ANSWER_STEPS = 3
@@ -49,6 +50,10 @@ class EpisodeResult:
     """The gestures at each threshold."""
     in_float: list[Gesture] | None
     """The gestures of the same model before quantisation, if it ran."""
+    miss_causes: list[tuple[str, Miss]]
+    """Each missed gesture's name, and why."""
+    false_causes: list[tuple[str, str]]
+    """Each false gesture's name, and what it was taken from."""
     confusion: list[tuple[str, str, int]]
     """A true class, a predicted one, and how many steps had that pair."""
     embeddings: dict[str, list[float]]
@@ -82,6 +87,8 @@ def _result(episode: Episode, manifest: Manifest, steps: Sequence[Step]) -> Epis
     labels = step_labels(truth, manifest.step_us // FRAME_US)
     readings = _nearest_readings(steps, truth["centre"], len(labels), manifest.step_us)
     singles = tuple(name for name in manifest.published if name != DOUBLE_PINCH)
+    made, gestures = _as_labels(episode.gestures), decided(Subscription())
+    score, causes = score_recording(gestures, made, episode.duration_us), Causes(episode, manifest, steps)
     return EpisodeResult(
         conditions=episode.conditions,
         duration_us=episode.duration_us,
@@ -89,16 +96,22 @@ def _result(episode: Episode, manifest: Manifest, steps: Sequence[Step]) -> Epis
         hand_speed_px_s=float(np.median(speeds)),
         shows_a_hand=any(hand.in_view.any() for hand in episode.hands),
         present_us=manifest.step_us * sum(any(hand.presence > 0.5 for hand in step.hands) for step in steps),
-        labels=[Label(name, int(start_us), int(end_us)) for name, start_us, end_us in episode.gestures],
-        strokes=[Label(name, int(start_us), int(end_us)) for name, start_us, end_us in episode.strokes],
-        gestures=decided(Subscription()),
+        labels=made,
+        strokes=_as_labels(episode.strokes),
+        gestures=gestures,
         unpaired=decided(Subscription(gestures=singles)),
         after_wake=decided(Subscription(wake=DOUBLE_PINCH)) if DOUBLE_PINCH in manifest.published else [],
         swept={each: decided(Subscription(threshold=each)) for each in {*THRESHOLDS, manifest.threshold}},
         in_float=None,
+        miss_causes=[(each.gesture, causes.of_miss(each.label)) for each in score.misses if each.label],
+        false_causes=[(each.gesture, causes.of_false_gesture(each)) for each in score.false_gestures],
         confusion=step_confusion(readings, labels, manifest),
         embeddings=_one_of_each_class(readings, labels),
     )
+
+
+def _as_labels(spans: Sequence[Span]) -> list[Label]:
+    return [Label(name, int(start_us), int(end_us)) for name, start_us, end_us in spans]
 
 
 def step_labels(truth: dict[str, Array], step_frames: int) -> list[str]:

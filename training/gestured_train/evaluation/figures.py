@@ -53,6 +53,11 @@ def figures_of(
             for name, each in delays.items()
         },
         "idle": _idle(idle),
+        "causes": {
+            "misses": _by_cause(each for result in gesturing for each in result.miss_causes),
+            "false_while_gesturing": _by_cause(each for result in gesturing for each in result.false_causes),
+            "false_while_idle": _by_cause(each for result in idle for each in result.false_causes),
+        },
         "tapping": _tapping(tapping),
         "rooms": _rooms(rooms),
         "sweep": [_at_threshold(each, gesturing, idle) for each in sorted(gesturing[0].swept)],
@@ -135,6 +140,14 @@ def _idle(results: Sequence[EpisodeResult]) -> Figures:
             for name in activities
         },
     }
+
+
+def _by_cause(errors: Iterable[tuple[str, str]]) -> dict[str, Counter[str]]:
+    """Each cause's count of each gesture, with the commonest cause first."""
+    counts = defaultdict[str, Counter[str]](Counter)
+    for gesture, cause in errors:
+        counts[str(cause)][gesture] += 1
+    return dict(sorted(counts.items(), key=lambda item: (-item[1].total(), item[0])))
 
 
 def _tapping(results: Sequence[EpisodeResult]) -> Figures | None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from tabulate import tabulate
 
+from gestured_train.evaluation.causes import FITTING_PALMS, FITTING_RATIO
 from gestured_train.evaluation.conditions import DIM_LUX, STEADY_PX_S
 from gestured_train.evaluation.figures import Figures
 
@@ -22,6 +23,7 @@ def as_markdown(figures: Figures) -> str:
         *_gestures(figures),
         *_conditions(figures),
         *_false_gestures(figures),
+        *_causes(figures["causes"], list(figures["gestures"])),
         *_delay(figures),
         "## Steps",
         "The likeliest class of each step, over both sets. A step in which no hand was found is predicted "
@@ -116,6 +118,26 @@ def _false_gestures(figures: Figures) -> list[str]:
         ),
         "![Misses against false gestures an hour](thresholds.png)",
         table(("Threshold", "Macro F1", "Misses", *_RATE_COLUMNS), swept),
+    ]
+
+
+def _causes(causes: Figures, gestures: Sequence[str]) -> list[str]:
+    def by_gesture(title: str, key: str) -> str:
+        rows = (
+            (cause, sum(counts.values()), *(counts.get(name, 0) for name in gestures))
+            for cause, counts in causes[key].items()
+        )
+        return table((title, "All", *gestures), rows)
+
+    return [
+        "## Causes of errors",
+        "A miss is put down to the first stage that failed. A hand is followed if, in most steps of a "
+        f"stroke, a crop is within {FITTING_PALMS} palm lengths of it and {FITTING_RATIO} times its size.",
+        by_gesture("Missed, as", "misses"),
+        "A false gesture is put down to the simulator's move that the hand was making or resting from, or "
+        "else to what the crop held. One from a pinch or a swipe is a real gesture that was misread.",
+        by_gesture("False while gesturing, from", "false_while_gesturing"),
+        by_gesture("False while idle, from", "false_while_idle"),
     ]
 
 

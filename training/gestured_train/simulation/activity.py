@@ -52,6 +52,7 @@ class Performance:
     spans: list[Span]
     strokes: list[Span]
     grips: list[tuple[Grip, Span]]
+    moves: list[Span]
 
 
 def _moves(performer: Performer, activity: Activity) -> dict[Move, float]:
@@ -103,12 +104,18 @@ def perform(performer: Performer, activity: Activity, duration_us: int) -> Perfo
             )
             if strokes is not None:
                 break
+        name = _name_of(move) if attempt < _REDRAWS else REST
+        trial.script.moves.append(Span(name, performer.now_us, trial.now_us))
         performer = trial
         trial.script.strokes = strokes or []
         del trial.script.poses[0], trial.script.on_track[0]
-        for name, entries in vars(trial.script).items():
-            getattr(script, name).extend(entries)
+        for field, entries in vars(trial.script).items():
+            getattr(script, field).extend(entries)
     return _excerpt(performer, script, tremor, lead_in_us, duration_us)
+
+
+def _name_of(move: Move) -> str:
+    return (move.func if isinstance(move, partial) else move).__name__.replace("_", " ").strip()
 
 
 def _begin(performer: Performer, activity: Activity, end_us: int) -> Script:
@@ -162,7 +169,10 @@ def _excerpt(
     if still_us < end_us:
         spans.append(shifted(Span(REST, still_us, end_us)))
     grips = [(grip, shifted(span)) for grip, span in script.grips if span.end_us > start_us]
+    moves = [shifted(move) for move in script.moves if move.end_us > start_us and move.start_us < end_us]
     closed = pinched(performer.hand.gap(poses), on_track)
     frames = slice(start_us // FRAME_US, end_us // FRAME_US + 1)
     arm = np.cumsum(steps, axis=0)
-    return Performance(poses[frames], arm[frames], closed[frames], on_track[frames], spans, strokes, grips)
+    return Performance(
+        poses[frames], arm[frames], closed[frames], on_track[frames], spans, strokes, grips, moves
+    )

@@ -84,6 +84,7 @@ class Episode:
         arm = stage_arm(rng, times, performer, performance, gait, viewpoint.place)
         self.spans: list[Span] = performance.spans
         self.strokes: list[Span] = performance.strokes
+        self.moves: list[Span] = performance.moves
         self.gestures = pair_closures(self.strokes)
         self.closed: Array = performance.closed
         self.thumb = _thumb_measures(arm)

@@ -83,7 +83,7 @@ def pinch(performer: Performer) -> None:
 def held_pinch(performer: Performer) -> None:
     opened = get_ready(performer)
     close(performer, performer.duration(0.08, 0.45))
-    _drag(performer, log_uniform(performer.rng, 0.6, 5))
+    _drag(performer, log_uniform(performer.rng, *performer.world.hold_s))
     _let_go(performer, opened)
 
 

@@ -49,6 +49,8 @@ class Script:
     arm_steps: list[tuple[int, Array]] = field(default_factory=list)
     """A first frame, and the arm's change at each frame from there. They may overlap, and they add."""
     grips: list[tuple[Grip, Span]] = field(default_factory=list)
+    moves: list[Span] = field(default_factory=list)
+    """Each whole move with the rest after it, named after its function."""
 
 
 def arm_offset(angles: ArrayLike = 0.0, shift: ArrayLike = 0.0) -> Array:

@@ -53,6 +53,7 @@ class World(Strict):
     lux: Range = (8, 3000)
     palm_px: Range = (28, 120)
     opening_m: Range = (0.02, 0.13)
+    hold_s: Range = (0.6, 5)
     head_degrees_per_s: Range = Field(default=(0.7, 32), description="Its mean speed, but in housework")
     pinch_styles: Annotated[dict[PinchStyle, PositiveFloat], Field(min_length=1)] = {
         "spread": 4,
