@@ -21,7 +21,8 @@ def test_down_comes_at_once_while_the_pinch_waits_to_be_paired():
         pytest.param("Q====.", [("up", 5)], id="closed lags by a step"),
         pytest.param("QQ===.", [("up", 5)], id="and the spike is wide"),
         pytest.param("Q....", [("up", 2)], id="too quick to be seen closed"),
-        pytest.param("P=?==??", [("up", 6)], id="one step of doubt is passed over"),
+        pytest.param("P=?==??=.", [("up", 8)], id="doubt is passed over"),
+        pytest.param("Q???", [("up", 2)], id="never seen closed"),
         pytest.param("P=D=.", [("up", 2), ("down", 2), ("up", 4)], id="a second closure"),
         pytest.param("P=   ==.", [("up", 7)], id="unseen for a moment"),
         pytest.param("P=" + " " * 9, [("cancel", 8)], id="lost"),
@@ -33,6 +34,31 @@ def test_down_comes_at_once_while_the_pinch_waits_to_be_paired():
 )
 def test_a_press_ends_once(script, expected):
     assert decide(script, **PHASES) == [("down", 0), *expected]
+
+
+def holding(chances, **traits):
+    """A pinch, after which `closed` takes these values."""
+    pinch, *held = readings("P" + "=" * len(chances), **traits)
+    return [pinch, *(replace(each, closed=chance) for each, chance in zip(held, chances, strict=True))]
+
+
+@pytest.mark.parametrize(
+    ("chances", "up"),
+    [
+        pytest.param([0.9, 0.6, 0.4, 0.2, 0.1], 4, id="an opening over three steps"),
+        pytest.param([*np.linspace(0.9, 0.15, 30), 0.9, 0.1], 32, id="fading, and then sure again"),
+        pytest.param([*np.linspace(0.9, 0.3, 30), 0.06], 31, id="an opening after fading"),
+        pytest.param(0.9 * 0.8 ** np.arange(20), 14, id="a slow opening"),
+    ],
+)
+def test_a_quick_fall_of_closed_is_an_opening_and_its_fading_is_not(chances, up):
+    assert decide(holding(chances), **PHASES) == [("down", 0), ("up", up)]
+
+
+def test_a_drag_goes_on_after_closed_has_faded():
+    hand = holding([*np.linspace(0.9, 0.3, 10), 0.3], x=[100] * 11 + [100 + PALM_PX])
+    *_, last = decisions(steps(hand), **PHASES)
+    assert (last.phase, last.dx) == ("move", 1)
 
 
 @pytest.mark.parametrize(("script", "up"), [("PP...~~", 5), ("PP..L", 4)])

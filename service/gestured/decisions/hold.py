@@ -1,12 +1,19 @@
 """A pinch from its press to its release: `down`, `move`, and exactly one `up` or `cancel`."""
 
 import math
+from collections import deque
 
 from gestured.decisions.trigger import Stroke
 from gestured.protocol import LONGEST_HOLD_S, Phase, PinchMessage
 
-OPEN, DOUBTFUL = 0.2, 0.5
-"""The fingers have opened when `closed` is below the first, or below the second for two steps."""
+CLOSED, OPEN = 0.5, 0.05
+"""The fingers are surely closed when `closed` is above the first, and surely open below the second."""
+
+OPENED_SHARE, DOUBTFUL_SHARE, RECENT_STEPS = 0.25, 0.5, 3
+"""Between those, an opening is a fall to this share of the highest `closed` of the recent steps.
+
+A slow fall is no opening: a still hand makes no events, so the model's certainty fades.
+"""
 
 CLOSED_LAG_US = 160_000
 """`closed` has this long to rise after the closure."""
@@ -26,6 +33,7 @@ class Hold:
         self._palm_px = max(stroke.hand.palm_px, 1.0)
         self._dx = self._dy = 0.0
         self._seen_closed = self._in_doubt = False
+        self._recent = deque([1.0], RECENT_STEPS)
 
     def message(self, phase: Phase, t_us: int) -> PinchMessage:
         return PinchMessage(phase=phase, hand=self.stroke.gesture.hand, dx=self._dx, dy=self._dy, t_us=t_us)
@@ -47,11 +55,13 @@ class Hold:
         hand = self.stroke.hand
         if hand.closed is None:
             return held_us > 0 and hand.scores.get(RETURN, 1.0) >= RETURN_SCORE
-        doubted, self._in_doubt = self._in_doubt, hand.closed < DOUBTFUL
-        self._seen_closed |= not self._in_doubt
-        if not self._seen_closed and held_us < CLOSED_LAG_US:
-            return False
-        return hand.closed < OPEN or (doubted and self._in_doubt)
+        highest = max(self._recent)
+        self._recent.append(hand.closed)
+        self._in_doubt = hand.closed < DOUBTFUL_SHARE * highest
+        self._seen_closed |= hand.closed >= CLOSED
+        if not self._seen_closed:
+            return held_us >= CLOSED_LAG_US
+        return hand.closed < max(OPEN, OPENED_SHARE * highest)
 
 
 class Presses:
