@@ -24,10 +24,10 @@ def seen(x, in_view=True, wearers=True, palm_px=PALM_PX):
     )
 
 
-def causes(script, hands=None, **traits):
+def causes(script, hands=None, strokes=(FIRST, SECOND), **traits):
     """The readings are at x = 220, where the wearer's hand is."""
     moves = [Span("clench", STEP_US, 6 * STEP_US), Span("point", 6 * STEP_US, 20 * STEP_US)]
-    episode = SimpleNamespace(hands=hands or [seen(220)], strokes=[FIRST, SECOND], moves=moves)
+    episode = SimpleNamespace(hands=hands or [seen(220)], strokes=strokes, moves=moves)
     return Causes(episode, MANIFEST, steps(readings(script, **traits)))
 
 
@@ -54,6 +54,20 @@ def test_a_miss_is_put_down_to_the_first_stage_that_failed(script, traits, cause
 @pytest.mark.parametrize("script", ["..P....v...", "..v....P..."])
 def test_a_double_pinch_fails_as_its_worse_closure(script):
     assert causes(script).of_miss(Label("double_pinch", FIRST.start_us, SECOND.end_us)) == Miss.WEAK
+
+
+@pytest.mark.parametrize(
+    ("script", "earlier", "step", "cause"),
+    [
+        ("..v....P...", FIRST, 7, Miss.WEAK),
+        ("..P....P...", FIRST, 7, Miss.NOT_SENT),
+        ("..v....P...", FIRST._replace(name="swipe_left"), 7, Miss.NOT_SENT),
+        ("..v..........P...", FIRST, 13, Miss.NOT_SENT),
+    ],
+)
+def test_a_stroke_that_fired_takes_the_cause_of_one_just_before_it_that_did_not(script, earlier, step, cause):
+    later = Span("pinch", (step - 1) * STEP_US, step * STEP_US)
+    assert causes(script, strokes=[earlier, later]).of_miss(Label(*later)) == cause
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from enum import StrEnum
 from gestured.recognition.models.bundle import Manifest
 from gestured.recognition.step import HandReading, Step
 from gestured.tools.labels import Label
-from gestured.tools.scoring import Outcome, merge_pinches
+from gestured.tools.scoring import GRACE_US, Outcome, merge_pinches
 from gestured_train.simulation.episode import Episode
 from gestured_train.simulation.performer import FRAME_US, REST, Span
 from gestured_train.simulation.sighting import SeenHand
@@ -39,9 +39,19 @@ class Causes:
         self._episode, self._manifest, self._steps = episode, manifest, steps
 
     def of_miss(self, label: Label) -> Miss:
-        """The first stage that failed, in either stroke of a double pinch."""
-        strokes = (each for each in self._episode.strokes if label.start_us < each.end_us <= label.end_us)
-        return min(map(self._of_stroke, strokes), key=list(Miss).index)
+        """The first stage that failed, in either stroke of a double pinch.
+
+        If none did, an earlier stroke of the same series may have: then the messages are one stroke behind.
+        """
+        strokes = [each for each in self._episode.strokes if each.end_us <= label.end_us]
+        own = [each for each in strokes if each.end_us > label.start_us]
+        cause, later = min(map(self._of_stroke, own), key=list(Miss).index), own[0]
+        for stroke in reversed(strokes[: -len(own)]):
+            in_series = stroke.name == later.name and later.end_us - stroke.end_us <= GRACE_US
+            if cause != Miss.NOT_SENT or not in_series:
+                break
+            cause, later = self._of_stroke(stroke), stroke
+        return cause
 
     def of_false_gesture(self, gesture: Outcome) -> str:
         """The move that the wearer's hand was making when it was scored, or what else the crop held."""

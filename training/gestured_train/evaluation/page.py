@@ -131,8 +131,9 @@ def _causes(causes: Figures, gestures: Sequence[str]) -> list[str]:
 
     return [
         "## Causes of errors",
-        "A miss is put down to the first stage that failed. A hand is followed if, in most steps of a "
-        f"stroke, a crop is within {FITTING_PALMS} palm lengths of it and {FITTING_RATIO} times its size.",
+        "A miss is put down to the first stage that failed, on its stroke or else on one just before it. "
+        f"A hand is followed if, in most steps of a stroke, a crop is within {FITTING_PALMS} palm lengths of "
+        f"it and {FITTING_RATIO} times its size.",
         by_gesture("Missed, as", "misses"),
         "A false gesture is put down to the simulator's move that the hand was making or resting from, or "
         "else to what the crop held. One from a pinch or a swipe is a real gesture that was misread.",
